@@ -1,0 +1,83 @@
+package catalog
+
+import (
+	"slices"
+	"time"
+
+	"github.com/dyntab/dyntab/internal/clock"
+)
+
+// RefreshMode is a value of REFRESH_MODE.
+type RefreshMode string
+
+// The refresh modes.
+const (
+	Auto        RefreshMode = "AUTO"
+	Full        RefreshMode = "FULL"
+	Incremental RefreshMode = "INCREMENTAL"
+	Adaptive    RefreshMode = "ADAPTIVE"
+)
+
+// Dynamic is what a dynamic table has beyond its Table. It changes by DDL alone:
+// the data timestamp, the frontier and the history belong to package refresh.
+type Dynamic struct {
+	Query   string
+	Context Context
+	// Text is the statement that created the table.
+	Text string
+	// HasColumnList is whether the names of the columns were declared, and so do not follow the query's.
+	HasColumnList bool `json:",omitzero"`
+	// TypedColumns are the columns with a declared type, to which the query's values are cast.
+	TypedColumns []ColumnID `json:",omitzero"`
+	// Sources are the tables and dynamic tables that the query read when it was created, through views too.
+	Sources []ID
+	// JoinOrder is the planner's record of its choices, so that statistics never change the plan.
+	JoinOrder string `json:",omitzero"`
+
+	// ConfiguredMode is what was asked for, and Mode what that came to: Incremental or Full.
+	ConfiguredMode, Mode RefreshMode
+	// ModeReason says why Mode is Full.
+	ModeReason string `json:",omitzero"`
+	// SnowflakeMatrix is whether Snowflake's column of the support matrix decided the mode.
+	SnowflakeMatrix bool `json:",omitzero"`
+
+	TargetLag Lag `json:",omitzero"`
+	// Scheduler is "ENABLE", "DISABLE", or "" if it was never set.
+	Scheduler               string `json:",omitzero"`
+	Warehouse               string `json:",omitzero"`
+	InitializationWarehouse string `json:",omitzero"`
+	// InitializeOnSchedule is whether creation leaves the first refresh to the scheduler.
+	InitializeOnSchedule bool `json:",omitzero"`
+	// SuspendedOn is when the user suspended the table, or zero.
+	SuspendedOn time.Time `json:",omitzero"`
+
+	// ImmutableWhere is the text of the immutable region's predicate.
+	ImmutableWhere string   `json:",omitzero"`
+	BackfillFrom   string   `json:",omitzero"`
+	RowTimestamp   bool     `json:",omitzero"`
+	RequireUser    bool     `json:",omitzero"`
+	ExecuteAsUser  string   `json:",omitzero"`
+	SecondaryRoles []string `json:",omitzero"`
+}
+
+func (d *Dynamic) clone() *Dynamic {
+	clone := *d
+	clone.TypedColumns = slices.Clone(d.TypedColumns)
+	clone.Sources = slices.Clone(d.Sources)
+	clone.SecondaryRoles = slices.Clone(d.SecondaryRoles)
+	return &clone
+}
+
+// Lag is a value of TARGET_LAG. The zero Lag is that of a table with SCHEDULER = DISABLE.
+type Lag struct {
+	Duration   time.Duration `json:",omitzero"`
+	Downstream bool          `json:",omitzero"`
+}
+
+// String spells the lag as SHOW does: "DOWNSTREAM", "1 hour", "90 seconds".
+func (l Lag) String() string {
+	if l.Downstream {
+		return "DOWNSTREAM"
+	}
+	return clock.FormatDuration(l.Duration)
+}

@@ -1,0 +1,135 @@
+package catalog
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// ID identifies an object for good. A table's ID is also its id in storage.
+type ID uint64
+
+// Account is the parent of databases, warehouses and roles.
+const Account ID = 0
+
+// Kind is a kind of object, spelled as messages spell it. Kinds are stored.
+type Kind string
+
+// The kinds of object.
+const (
+	KindDatabase     Kind = "database"
+	KindSchema       Kind = "schema"
+	KindTable        Kind = "table"
+	KindView         Kind = "view"
+	KindDynamicTable Kind = "dynamic table"
+	KindSequence     Kind = "sequence"
+	KindWarehouse    Kind = "warehouse"
+	KindRole         Kind = "role"
+)
+
+// kinds says where each kind of object lives.
+var kinds = map[Kind]struct{ container, namespace Kind }{
+	KindDatabase:     {"", KindDatabase},
+	KindSchema:       {KindDatabase, KindSchema},
+	KindTable:        {KindSchema, KindTable},
+	KindView:         {KindSchema, KindTable},
+	KindDynamicTable: {KindSchema, KindTable},
+	KindSequence:     {KindSchema, KindSequence},
+	KindWarehouse:    {"", KindWarehouse},
+	KindRole:         {"", KindRole},
+}
+
+// Container returns the kind of the parent of an object of kind k, or "" if that is the account.
+func (k Kind) Container() Kind { return kinds[k].container }
+
+// Namespace returns the kind that stands for all those that share names with k.
+// Tables, views and dynamic tables share that of KindTable.
+func (k Kind) Namespace() Kind { return kinds[k].namespace }
+
+// Object is the definition of one object. It is stored as JSON, so the names of
+// its fields are part of the format. Change only a Clone of one that is in a snapshot.
+type Object struct {
+	ID      ID
+	Parent  ID
+	Kind    Kind
+	Name    string
+	Owner   string `json:",omitzero"`
+	Comment string `json:",omitzero"`
+	Created time.Time
+	Altered time.Time
+	// Transient is recorded, and limits retention to a day.
+	Transient bool `json:",omitzero"`
+	// Session is set on a temporary object, to the only session that sees it.
+	Session SessionID `json:",omitzero"`
+	// Properties are settings that no query's result depends on, by upper-case
+	// name: DATA_RETENTION_TIME_IN_DAYS, WAREHOUSE_SIZE and so on.
+	Properties map[string]string `json:",omitzero"`
+
+	Table    *Table    `json:",omitzero"` // of a table or a dynamic table
+	View     *View     `json:",omitzero"`
+	Dynamic  *Dynamic  `json:",omitzero"`
+	Sequence *Sequence `json:",omitzero"`
+}
+
+// SessionID numbers the sessions of a running instance, from 1.
+type SessionID uint64
+
+// Context is what the stored text of a query or expression is read in.
+type Context struct {
+	// Database and Schema complete the names that are not fully qualified.
+	Database, Schema string
+	// TimeZone is an IANA name.
+	TimeZone string
+}
+
+// View is the definition of a view.
+type View struct {
+	Query   string
+	Context Context
+	// Columns are the view's names for the query's columns, with their types at creation.
+	Columns []Column
+	// Text is the statement that created the view.
+	Text   string
+	Secure bool `json:",omitzero"`
+}
+
+// Sequence is the definition of a sequence or of an AUTOINCREMENT column.
+type Sequence struct {
+	// Counter names the count of values drawn so far, which is kept in storage.
+	Counter ID
+	// The value drawn after n others is Start + n*Increment.
+	Start, Increment int64
+	Ordered          bool `json:",omitzero"`
+}
+
+// Columns returns the columns of a table, dynamic table or view, and otherwise nil.
+func (o *Object) Columns() []Column {
+	switch {
+	case o.Table != nil:
+		return o.Table.Columns
+	case o.View != nil:
+		return o.View.Columns
+	default:
+		return nil
+	}
+}
+
+// Clone returns a copy that may be changed freely.
+func (o *Object) Clone() *Object {
+	clone := *o
+	clone.Properties = maps.Clone(o.Properties)
+	if o.Table != nil {
+		clone.Table = o.Table.clone()
+	}
+	if o.View != nil {
+		clone.View = new(*o.View)
+		clone.View.Columns = slices.Clone(o.View.Columns)
+	}
+	if o.Dynamic != nil {
+		clone.Dynamic = o.Dynamic.clone()
+	}
+	if o.Sequence != nil {
+		clone.Sequence = new(*o.Sequence)
+	}
+	return &clone
+}

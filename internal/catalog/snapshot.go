@@ -1,0 +1,89 @@
+package catalog
+
+import (
+	"cmp"
+	"iter"
+
+	"github.com/tidwall/btree"
+)
+
+// Snapshot is every object at one version. It is immutable, and safe for concurrent use.
+type Snapshot struct {
+	version      uint64
+	byID, byName *btree.BTreeG[*Object]
+	// session is whose temporary objects are seen, or 0.
+	session SessionID
+}
+
+func emptySnapshot() *Snapshot {
+	return &Snapshot{
+		byID: btree.NewBTreeG(func(a, b *Object) bool { return a.ID < b.ID }),
+		byName: btree.NewBTreeG(func(a, b *Object) bool {
+			return cmp.Or(
+				cmp.Compare(a.Parent, b.Parent),
+				cmp.Compare(a.Kind.Namespace(), b.Kind.Namespace()),
+				cmp.Compare(a.Name, b.Name),
+				cmp.Compare(a.Session, b.Session),
+			) < 0
+		}),
+	}
+}
+
+// Version grows with every committed edit while the catalog is open, so it can key a cache of plans.
+func (s *Snapshot) Version() uint64 { return s.version }
+
+// For returns the snapshot as one session sees it: with its temporary objects,
+// which hide permanent ones of the same name.
+func (s *Snapshot) For(session SessionID) *Snapshot {
+	seen := *s
+	seen.session = session
+	return &seen
+}
+
+// Get returns the object with this id, or nil.
+func (s *Snapshot) Get(id ID) *Object {
+	object, _ := s.byID.Get(&Object{ID: id})
+	return object
+}
+
+// Lookup returns the child of parent that has this name in the namespace of kind, or nil.
+func (s *Snapshot) Lookup(parent ID, kind Kind, name string) *Object {
+	if object, ok := s.byName.Get(&Object{Parent: parent, Kind: kind, Name: name, Session: s.session}); ok {
+		return object
+	}
+	object, _ := s.byName.Get(&Object{Parent: parent, Kind: kind, Name: name})
+	return object
+}
+
+// Children returns the children of parent in the namespace of kind, in name order.
+func (s *Snapshot) Children(parent ID, kind Kind) []*Object {
+	var children []*Object
+	s.byName.Ascend(&Object{Parent: parent, Kind: kind}, func(object *Object) bool {
+		if object.Parent != parent || object.Kind.Namespace() != kind.Namespace() {
+			return false
+		}
+		if object.Session == 0 || object.Session == s.session {
+			children = append(children, object)
+		}
+		return true
+	})
+	return children
+}
+
+// Within returns the objects in the namespace of kind that lie anywhere below
+// ancestor, ordered by their qualified names.
+func (s *Snapshot) Within(ancestor ID, kind Kind) []*Object {
+	if container := s.Get(ancestor); kind.Container() == "" || container != nil && container.Kind == kind.Container() {
+		return s.Children(ancestor, kind)
+	}
+	var objects []*Object
+	for _, container := range s.Within(ancestor, kind.Container()) {
+		objects = append(objects, s.Children(container.ID, kind)...)
+	}
+	return objects
+}
+
+// All yields every object in order of id, the temporary ones of all sessions included.
+func (s *Snapshot) All() iter.Seq[*Object] {
+	return func(yield func(*Object) bool) { s.byID.Copy().Scan(yield) }
+}
