@@ -1,0 +1,144 @@
+package arrangement
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/dyntab/dyntab/internal/sqlerr"
+)
+
+// Arrangement is an ordered map from keys to weights and values, during one
+// step. Writers collect the step's change, Seal completes it, and cursors read
+// it beside what was there before. Only Before may be read ahead of Seal.
+//
+// Writer and the methods that make cursors are safe for concurrent use.
+type Arrangement struct {
+	workspace workspace
+	manifest  manifest
+	stored    []*run // oldest first
+	change    *run   // nil if it is empty
+	sealed    bool
+	sealErr   error
+	written   int64
+
+	mu      sync.Mutex
+	writers []*Writer
+	cursors []*cursorCounts
+}
+
+var errNotSealed = errors.New("an arrangement's change was read before it was sealed")
+
+func newArrangement(scratch *Scratch) *Arrangement {
+	return &Arrangement{workspace: workspace{scratch: scratch}}
+}
+
+// Writer returns a new writer for the step's change.
+func (a *Arrangement) Writer() *Writer {
+	w := &Writer{workspace: &a.workspace}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.writers = append(a.writers, w)
+	return w
+}
+
+// Seal sorts and consolidates the change. All writers must have finished, and
+// none may be used afterwards. A second call does nothing.
+func (a *Arrangement) Seal() error {
+	if !a.sealed {
+		a.sealed = true
+		a.change, a.sealErr = a.consolidate()
+	}
+	return a.sealErr
+}
+
+func (a *Arrangement) consolidate() (*run, error) {
+	a.drainWriters()
+	var runs []*run
+	for _, w := range a.writers {
+		if w.err != nil {
+			return nil, w.err
+		}
+		runs = append(runs, w.runs...)
+	}
+	a.writers = nil
+	if len(runs) == 1 {
+		return runs[0], nil
+	}
+	return merge(runs, a.workspace.newRun(), false)
+}
+
+// drainWriters sorts what the writers still hold, side by side if it is much.
+func (a *Arrangement) drainWriters() {
+	const worthAGoroutine = 64 << 10
+	var group sync.WaitGroup
+	defer group.Wait()
+	for i, w := range a.writers {
+		if w.size < worthAGoroutine || i == len(a.writers)-1 {
+			w.drain()
+			continue
+		}
+		group.Go(func() {
+			defer sqlerr.Recover(&w.err)
+			w.drain()
+		})
+	}
+}
+
+// WasEmpty reports whether nothing was stored before the step. It may be false
+// when all stored entries have cancelled out.
+func (a *Arrangement) WasEmpty() bool { return len(a.stored) == 0 }
+
+// ChangeLen returns the number of entries in the sealed change.
+func (a *Arrangement) ChangeLen() int64 {
+	if a.change == nil {
+		return 0
+	}
+	return a.change.entries
+}
+
+// Change returns a cursor over the step's change. An entry of weight 0 there
+// replaces a value.
+func (a *Arrangement) Change() *Cursor { return a.cursorWithChange(viewChange, nil) }
+
+// Before returns a cursor over the entries that existed before the step.
+func (a *Arrangement) Before() *Cursor { return a.cursor(viewExisting, a.stored, nil) }
+
+// After returns a cursor over the entries that exist after the step.
+func (a *Arrangement) After() *Cursor { return a.cursorWithChange(viewExisting, a.stored) }
+
+// Both returns a cursor over the entries that exist before or after the step.
+func (a *Arrangement) Both() *Cursor { return a.cursorWithChange(viewBoth, a.stored) }
+
+func (a *Arrangement) cursorWithChange(v view, stored []*run) *Cursor {
+	c := a.cursor(v, stored, a.change)
+	if c.err = a.sealErr; !a.sealed {
+		c.err = errNotSealed
+	}
+	return c
+}
+
+func (a *Arrangement) cursor(v view, stored []*run, change *run) *Cursor {
+	c := &Cursor{view: v, stored: len(stored), counts: new(cursorCounts)}
+	c.runs = make([]runCursor, 0, len(stored)+1)
+	for _, r := range stored {
+		c.runs = append(c.runs, runCursor{run: r})
+	}
+	if change != nil {
+		c.runs = append(c.runs, runCursor{run: change})
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.cursors = append(a.cursors, c.counts)
+	return c
+}
+
+// Close frees the memory and the spill file of the change, after which no
+// cursor may move. It may be called twice. An arrangement that came from a
+// State is closed by that State.
+func (a *Arrangement) Close() {
+	for _, w := range a.writers {
+		w.reset()
+	}
+	a.writers, a.change = nil, nil
+	a.workspace.close()
+}

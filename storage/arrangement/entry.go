@@ -1,0 +1,96 @@
+package arrangement
+
+import (
+	"bytes"
+	"encoding/binary"
+)
+
+// entry is encoded, in pages and in a writer's buffer alike, as
+//
+//	key length | key | weight | value length | value
+//
+// with varints for the numbers.
+type entry struct {
+	key    []byte
+	value  []byte
+	weight int64
+}
+
+// absorb adds a newer entry of the same key.
+func (e *entry) absorb(newer *entry) {
+	e.weight += newer.weight
+	if len(newer.value) > 0 {
+		e.value = newer.value
+	}
+}
+
+// isVoid reports whether adding e to an arrangement would change nothing.
+func (e *entry) isVoid() bool { return e.weight == 0 && len(e.value) == 0 }
+
+func appendEntry(dst, key []byte, weight int64, value []byte) []byte {
+	dst = binary.AppendUvarint(dst, uint64(len(key)))
+	dst = append(dst, key...)
+	dst = binary.AppendVarint(dst, weight)
+	dst = binary.AppendUvarint(dst, uint64(len(value)))
+	if len(value) == 0 {
+		return dst
+	}
+	return append(dst, value...)
+}
+
+// decode points e at the entry that data begins with.
+func (e *entry) decode(data []byte) {
+	length, at := uvarintAt(data, 0)
+	end := at + int(length)
+	e.key = data[at:end:end]
+	zigzag, at := uvarintAt(data, end)
+	e.weight = int64(zigzag>>1) ^ -int64(zigzag&1)
+	length, at = uvarintAt(data, at)
+	end = at + int(length)
+	e.value = data[at:end:end]
+}
+
+func entryKey(data []byte) []byte {
+	length, at := uvarintAt(data, 0)
+	return data[at : at+int(length)]
+}
+
+// uvarintAt returns the number at data[at] and the position after it. Unlike
+// binary.Uvarint, it is small enough to be inlined.
+func uvarintAt(data []byte, at int) (n uint64, next int) {
+	for shift := uint(0); ; shift += 7 {
+		b := data[at]
+		at++
+		n |= uint64(b&0x7f) << (shift & 63)
+		if b < 0x80 {
+			return n, at
+		}
+	}
+}
+
+// keyHead returns the first 8 bytes of key, padded with zeros, as a number.
+// Keys whose heads differ are ordered as their heads are.
+func keyHead(key []byte) uint64 {
+	if len(key) >= 8 {
+		return binary.BigEndian.Uint64(key)
+	}
+	var head uint64
+	for i, b := range key {
+		head |= uint64(b) << (uint(56-8*i) & 63)
+	}
+	return head
+}
+
+// comparePrefix orders key against all the keys that begin with prefix. It
+// returns 0 if key is one of them.
+func comparePrefix(key, prefix []byte) int {
+	return bytes.Compare(key[:min(len(key), len(prefix))], prefix)
+}
+
+func sharedLength(a, b []byte) int {
+	n := 0
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
+}

@@ -1,0 +1,116 @@
+package arrangement
+
+import "bytes"
+
+// mergeSource is one input of a merge. Of two with the same key, the one with
+// the lower age is older.
+type mergeSource struct {
+	runCursor
+	age  int
+	head uint64
+}
+
+func (s *mergeSource) before(other *mergeSource) bool {
+	if s.head != other.head {
+		return s.head < other.head
+	}
+	order := bytes.Compare(s.key, other.key)
+	return order < 0 || order == 0 && s.age < other.age
+}
+
+// merger is a binary heap of the sources that still have entries. A sort can
+// leave it hundreds of them, which is why it is not a Cursor.
+type merger struct {
+	heap []*mergeSource
+	err  error
+}
+
+// merge consumes runs, given oldest first, and builds their sum. If nothing is
+// older than they are, an entry of weight 0 has nothing to update and is dropped.
+func merge(runs []*run, out *runBuilder, oldest bool) (*run, error) {
+	m, err := newMerger(runs)
+	if err != nil {
+		return nil, err
+	}
+	for len(m.heap) > 0 && m.err == nil && out.err == nil {
+		top := m.heap[0]
+		if m.leadsByWholePage(out.pageSize) && (!oldest || !top.page.hasUpdates()) {
+			out.adopt(top.page)
+			m.advance(top.page.count)
+			continue
+		}
+		sum, head := top.entry, top.head
+		m.advance(1)
+		for len(m.heap) > 0 && m.heap[0].head == head && bytes.Equal(m.heap[0].key, sum.key) {
+			sum.absorb(&m.heap[0].entry)
+			m.advance(1)
+		}
+		if sum.weight != 0 || !oldest && !sum.isVoid() {
+			out.add(&sum)
+		}
+	}
+	if m.err != nil {
+		return nil, m.err
+	}
+	return out.finish()
+}
+
+func newMerger(runs []*run) (*merger, error) {
+	m := &merger{heap: make([]*mergeSource, len(runs))}
+	for age, r := range runs {
+		s := &mergeSource{runCursor: runCursor{run: r, consuming: true}, age: age}
+		if s.seek(nil); s.err != nil {
+			return nil, s.err
+		}
+		s.head = keyHead(s.key)
+		m.heap[age] = s
+	}
+	for i := len(m.heap) / 2; i >= 0; i-- {
+		m.siftDown(i)
+	}
+	return m, nil
+}
+
+// leadsByWholePage reports whether the first source is at the start of a well
+// filled page that no other source reaches into.
+func (m *merger) leadsByWholePage(pageSize int) bool {
+	top := m.heap[0]
+	if top.position != 0 || len(top.page.data) < pageSize/2 {
+		return false
+	}
+	last := top.page.key(top.page.count - 1)
+	for _, rival := range m.heap[1:min(3, len(m.heap))] {
+		if bytes.Compare(rival.key, last) <= 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// advance moves the first source past n entries of its page.
+func (m *merger) advance(n int) {
+	top := m.heap[0]
+	if top.moveTo(top.position + n); top.valid {
+		top.head = keyHead(top.key)
+	} else {
+		if top.err != nil {
+			m.err = top.err
+		}
+		last := len(m.heap) - 1
+		m.heap[0], m.heap = m.heap[last], m.heap[:last]
+	}
+	m.siftDown(0)
+}
+
+func (m *merger) siftDown(i int) {
+	heap := m.heap
+	for child := 2*i + 1; child < len(heap); i, child = child, 2*child+1 {
+		if child+1 < len(heap) && heap[child+1].before(heap[child]) {
+			child++
+		}
+		if !heap[child].before(heap[i]) {
+			return
+		}
+		heap[i], heap[child] = heap[child], heap[i]
+	}
+}

@@ -1,0 +1,133 @@
+package arrangement
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+)
+
+// File is a spill file. Writes append, ReadAt may run beside them, and Close
+// also removes the file.
+type File interface {
+	io.Writer
+	io.ReaderAt
+	io.Closer
+}
+
+// Scratch is a database's working memory: one budget for all running queries
+// and refreshes, and spill files for what does not fit. It is safe for
+// concurrent use.
+type Scratch struct {
+	budget   int64
+	used     atomic.Int64
+	create   func() (File, error)
+	pageSize int
+}
+
+// NewScratch returns a Scratch of budget bytes that makes its spill files with
+// create. If create is nil, nothing spills and arrangements exceed the budget.
+func NewScratch(budget int64, create func() (File, error)) *Scratch {
+	return &Scratch{budget: budget, create: create, pageSize: defaultPageSize}
+}
+
+// Reserve takes n bytes from the budget, or takes nothing and returns false.
+func (s *Scratch) Reserve(n int64) bool { return s.reserveBelow(n, s.budget) }
+
+// Release returns n reserved bytes to the budget.
+func (s *Scratch) Release(n int64) { s.used.Add(-n) }
+
+// Used returns the number of bytes now reserved.
+func (s *Scratch) Used() int64 { return s.used.Load() }
+
+// Temporary returns an empty arrangement that is never stored. Its Change
+// cursor makes it an external sorter. The caller must Close it.
+func (s *Scratch) Temporary() *Arrangement { return newArrangement(s) }
+
+func (s *Scratch) reserveBelow(n, limit int64) bool {
+	if s.used.Add(n) > limit {
+		s.used.Add(-n)
+		return false
+	}
+	return true
+}
+
+// reservePage leaves a quarter of the budget to writers, whose runs would
+// otherwise become tiny once pages had filled the memory.
+func (s *Scratch) reservePage(n int64) bool {
+	if s.create == nil {
+		s.used.Add(n)
+		return true
+	}
+	return s.reserveBelow(n, s.budget-s.budget/4)
+}
+
+// workspace is one arrangement's share of a Scratch: the pages of its change,
+// in memory while the budget lasts and in one spill file after that.
+type workspace struct {
+	scratch  *Scratch
+	reserved atomic.Int64
+
+	mu      sync.Mutex
+	file    File
+	spilled int64
+}
+
+// extent is where a page lies in the spill file.
+type extent struct{ offset, length int64 }
+
+// newRun returns a builder whose pages go to the workspace.
+func (w *workspace) newRun() *runBuilder {
+	var extents []extent
+	r := &run{workspace: w}
+	r.read = func(i int) ([]byte, error) { return w.read(extents[i]) }
+	return newRunBuilder(r, w.scratch.pageSize, func(_ int, p *page) (keep bool, err error) {
+		var at extent
+		if keep = w.scratch.reservePage(p.size()); keep {
+			w.reserved.Add(p.size())
+		} else {
+			at, err = w.spill(p.data)
+		}
+		extents = append(extents, at)
+		return keep, err
+	})
+}
+
+func (w *workspace) release(n int64) {
+	w.reserved.Add(-n)
+	w.scratch.Release(n)
+}
+
+func (w *workspace) spill(data []byte) (extent, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.file == nil {
+		file, err := w.scratch.create()
+		if err != nil {
+			return extent{}, fmt.Errorf("creating a spill file: %w", err)
+		}
+		w.file = file
+	}
+	at := extent{w.spilled, int64(len(data))}
+	if _, err := w.file.Write(data); err != nil {
+		return extent{}, fmt.Errorf("writing a spill file: %w", err)
+	}
+	w.spilled += at.length
+	return at, nil
+}
+
+func (w *workspace) read(at extent) ([]byte, error) {
+	data := make([]byte, at.length)
+	if n, err := w.file.ReadAt(data, at.offset); n < len(data) {
+		return nil, fmt.Errorf("reading a spill file: %w", err)
+	}
+	return data, nil
+}
+
+func (w *workspace) close() {
+	w.scratch.Release(w.reserved.Swap(0))
+	if w.file != nil {
+		_ = w.file.Close() // Nothing in it is needed any more.
+		w.file = nil
+	}
+}

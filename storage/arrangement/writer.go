@@ -1,0 +1,120 @@
+package arrangement
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+)
+
+const (
+	// A writer may always buffer this many pages, whatever is left of the
+	// budget, and it reserves more in steps of the same size.
+	bufferStepPages = 32
+	// A larger buffer would lose more to cache misses than it saves in merging.
+	maxBufferBytes = 16 << 20
+	// entryOverhead is two references and the encoding's three numbers.
+	entryOverhead = 36
+)
+
+// buffer holds entries in the order of their arrival.
+type buffer struct {
+	sorter
+	refs []reference
+}
+
+var buffers = sync.Pool{New: func() any { return new(buffer) }}
+
+// Writer collects part of an arrangement's change. It belongs to one goroutine.
+type Writer struct {
+	workspace *workspace
+	buffer    *buffer
+	unsorted  bool
+	lastKey   []byte
+	size      int64 // of the buffer's contents
+	reserved  int64
+	runs      []*run // oldest first
+	err       error
+}
+
+// Add adds weight to the entry of key and, unless value is empty, replaces its
+// value. It copies its arguments. Keys may come in any order, and ascending is
+// cheapest. Seal reports any error.
+//
+// Of several values for one key, the last added wins, and a writer that was
+// made later counts as later. So a retraction should carry no value. If an
+// arrangement has values, an Add that brings an entry back must carry one.
+func (w *Writer) Add(key []byte, weight int64, value []byte) {
+	if w.buffer == nil {
+		w.buffer = buffers.Get().(*buffer)
+	}
+	b := w.buffer
+	offset := len(b.data)
+	b.refs = append(b.refs, reference{offset: offset})
+	b.data = appendEntry(b.data, key, weight, value)
+	if !w.unsorted {
+		w.unsorted = bytes.Compare(key, w.lastKey) < 0
+		w.lastKey = entryKey(b.data[offset:])
+	}
+	w.size += int64(len(key) + len(value) + entryOverhead)
+	step := int64(bufferStepPages * w.workspace.scratch.pageSize)
+	if w.size > w.reserved+step && !w.reserve(w.size-w.reserved) {
+		w.drain()
+	}
+}
+
+func (w *Writer) reserve(n int64) bool {
+	if w.size > maxBufferBytes || !w.workspace.scratch.Reserve(n) {
+		return false
+	}
+	w.reserved += n
+	return true
+}
+
+// drain turns the buffer into a run.
+func (w *Writer) drain() {
+	b := w.buffer
+	if b == nil || len(b.refs) == 0 {
+		return
+	}
+	if w.err == nil {
+		if w.unsorted {
+			b.spare = slices.Grow(b.spare[:0], len(b.refs))[:len(b.refs)]
+			b.sort(b.refs, 0)
+		}
+		var r *run
+		if r, w.err = b.consolidate(w.workspace.newRun()); r != nil {
+			w.runs = append(w.runs, r)
+		}
+	}
+	w.reset()
+}
+
+// reset gives up the buffer's contents.
+func (w *Writer) reset() {
+	if b := w.buffer; b != nil {
+		b.data, b.refs = b.data[:0], b.refs[:0]
+		buffers.Put(b)
+	}
+	w.workspace.scratch.Release(w.reserved)
+	w.buffer, w.unsorted, w.lastKey, w.size, w.reserved = nil, false, nil, 0, 0
+}
+
+// consolidate builds a run from a sorted buffer.
+func (b *buffer) consolidate(out *runBuilder) (*run, error) {
+	var sum, next entry
+	for _, ref := range b.refs {
+		next.decode(b.data[ref.offset:])
+		if bytes.Equal(next.key, sum.key) {
+			sum.absorb(&next)
+			continue
+		}
+		if !sum.isVoid() {
+			out.add(&sum)
+		}
+		sum = next
+	}
+	if !sum.isVoid() {
+		out.add(&sum)
+	}
+	return out.finish()
+}
