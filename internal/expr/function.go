@@ -117,7 +117,7 @@ func Boxed(name string, args []Expr, result vector.Type, class Class,
 					return nil, err
 				}
 			}
-			return vector.FromValues(result, values...), nil
+			return vector.Of(result, values...), nil
 		}
 	}
 	return &CallExpr{Name: name, Args: args, Type: result, Class: class, Build: build}

@@ -1,0 +1,56 @@
+package expr
+
+import (
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/vector"
+)
+
+// UnionNulls returns the mask of the rows that are NULL in a or in b. It may be a or b itself.
+func UnionNulls(a, b []bool) []bool {
+	if a == nil {
+		return b
+	}
+	if b == nil {
+		return a
+	}
+	union := make([]bool, len(a))
+	for i := range union {
+		union[i] = a[i] || b[i]
+	}
+	return union
+}
+
+// Int64s returns the values of an integer vector. It fails if one outside skip needs more than 64 bits.
+func Int64s(v *vector.Vector, skip []bool) ([]int64, error) {
+	for i := range v.High {
+		if x := v.Int128(i); !x.IsInt64() && (skip == nil || !skip[i]) {
+			return nil, sqlerr.New(sqlerr.Data, "number %s is out of range for this argument", x)
+		}
+	}
+	return v.Ints, nil
+}
+
+// mapInts computes a vector of the Ints layout, calling row for each position that nulls leaves out.
+// It is the general path, for values of any width. The loops over int64 sit beside their operators.
+func mapInts(t vector.Type, rows int, nulls []bool, row func(i int) (vector.Int128, error)) (*vector.Vector, error) {
+	out := &vector.Vector{Type: t, Nulls: nulls, Ints: make([]int64, rows)}
+	for i := range rows {
+		if out.IsNull(i) {
+			continue
+		}
+		x, err := row(i)
+		if err != nil {
+			return nil, err
+		}
+		out.SetInt128(i, x)
+	}
+	return out, nil
+}
+
+// bit returns a truth value as a BOOLEAN vector holds it. It compiles without a branch.
+func bit(b bool) int64 {
+	if b {
+		return 1
+	}
+	return 0
+}
