@@ -1,0 +1,78 @@
+package bind
+
+import (
+	"context"
+
+	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/vector"
+	"github.com/dyntab/dyntab/planner/plan"
+)
+
+// Catalog resolves names in one schema context. A name has one or more parts,
+// outermost first and already case-folded. The binder gives errors their position.
+type Catalog interface {
+	// Relation finds a table or view, or fails with sqlerr.NotFound.
+	Relation(name []string) (*Relation, error)
+	// Sequence returns the expression for name.NEXTVAL, or fails with sqlerr.NotFound.
+	Sequence(name []string) (expr.Expr, error)
+	// Function binds a call of a scalar function that the library lacks, such
+	// as GET_DDL. It returns nil and no error if it has none of that name.
+	Function(name []string, args []expr.Expr) (expr.Expr, error)
+	// TableFunction binds a call of a table function that the library lacks, such
+	// as RESULT_SCAN. It returns nil and no error if it has none of that name.
+	TableFunction(name []string, args []Argument) (*Relation, error)
+}
+
+// Argument is an argument of a table function. Its Name is "" if it was given by position.
+type Argument struct {
+	Name  string
+	Value expr.Expr
+}
+
+// Relation is something that FROM can name. Exactly one of Table, View and Read is set.
+type Relation struct {
+	// ID is the catalog's id of the object, or 0 if it has none.
+	ID uint64
+	// Name is for messages and EXPLAIN.
+	Name string
+	// Columns of a view give only names. If it has none, its query names them.
+	Columns []Column
+
+	Table *plan.Table
+	View  *View
+	// Read passes the rows of a source with no change log to emit, with all their columns.
+	Read func(ctx context.Context, emit func(*vector.Batch) error) error
+	// Attached says that Read yields a table of another provider, and not a system view.
+	Attached bool
+
+	// Default returns the default of the column at a position, or nil for NULL.
+	// Only the target of DML needs it, and it may itself be nil.
+	Default func(position int) (expr.Expr, error)
+}
+
+// Column is a column of a Relation.
+type Column struct {
+	// ID is the stable id of a stored column.
+	ID   uint32
+	Name string
+	Type vector.Type
+}
+
+// View is the definition of a view.
+type View struct {
+	// Query is SQL text, whose names Catalog resolves.
+	Query   string
+	Catalog Catalog
+}
+
+// Dependency is a table or view that a query reads, directly or through a view.
+type Dependency struct {
+	ID   uint64
+	Name string
+	// IsView says that the object is a view, whose own sources are listed as well.
+	IsView bool
+	// Boundary says that every use is inside DYNAMIC_TABLE_REFRESH_BOUNDARY.
+	Boundary bool
+	// Columns has the stable ids of the stored columns that the query names, in ascending order.
+	Columns []uint32
+}
