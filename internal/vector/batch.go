@@ -31,6 +31,24 @@ func NewBatch(types []Type) *Batch {
 	return &Batch{Columns: columns}
 }
 
+// Concat returns the rows of all the batches, which have columns of the given types, as a new batch.
+func Concat(types []Type, batches []*Batch) *Batch {
+	rows := 0
+	for _, batch := range batches {
+		rows += batch.Len()
+	}
+	all := &Batch{Columns: make([]*Vector, len(types)), Weights: make([]int64, 0, rows)}
+	for c, t := range types {
+		room := New(t, rows)
+		room.Ints, room.Floats, room.Strings = room.Ints[:0], room.Floats[:0], room.Strings[:0]
+		all.Columns[c] = room
+	}
+	for _, batch := range batches {
+		all.AppendBatch(batch)
+	}
+	return all
+}
+
 // Len returns the number of rows, whatever their weights.
 func (b *Batch) Len() int { return len(b.Weights) }
 

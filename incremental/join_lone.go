@@ -1,0 +1,133 @@
+package incremental
+
+import (
+	"bytes"
+	"context"
+	"errors"
+
+	"github.com/dyntab/dyntab/internal/vector"
+	"github.com/dyntab/dyntab/storage/arrangement"
+)
+
+// loneRows computes the change in the rows of one side that a join outputs by
+// themselves. A row has a match if a witness has an entry with the same leading
+// fields: the other side's rows and the join key, or with a condition the side's
+// own matches and the whole row.
+//
+// Rows that did not change are read only where they gain a first match or lose the last.
+type loneRows struct {
+	side *joinSide
+	// Cursors on the side, and on the witness.
+	change, both                      *arrangement.Cursor
+	witnessChange, hadMatch, hasMatch *arrangement.Cursor
+	// fields is how many of the leading fields are compared.
+	fields             int
+	matched, unmatched keyedRows
+}
+
+func (j *join) mergeLoneRows(ctx context.Context, side *joinSide, out sink) error {
+	if !side.showsLoneRows() {
+		return nil
+	}
+	witness, fields := j.other(side).rows.Arrangement, len(side.keys)
+	if side.matches != nil {
+		witness, fields = side.matches, len(side.rows.columns)
+		if err := witness.Seal(); err != nil {
+			return err
+		}
+	}
+	emitter := func(matched bool) keyedRows {
+		return keyedRows{flush: func(keys [][]byte, weights []int64) error {
+			decoded := side.rows.decode(keys)
+			return j.emitLone(out, side, func(c joinColumn) *vector.Vector { return decoded[c.field] }, weights, matched)
+		}}
+	}
+	l := &loneRows{
+		side: side, change: side.rows.Change(), both: side.rows.Both(),
+		witnessChange: witness.Change(), hadMatch: witness.Before(), hasMatch: witness.After(),
+		fields: fields, matched: emitter(true), unmatched: emitter(false),
+	}
+	return l.run(ctx)
+}
+
+func (l *loneRows) run(ctx context.Context) error {
+	l.change.First()
+	l.witnessChange.First()
+	for keys := 1; l.change.Valid() || l.witnessChange.Valid(); keys++ {
+		first := l.change
+		if compareCursors(l.change, l.witnessChange, l.prefixAt(l.change), l.prefixAt(l.witnessChange)) > 0 {
+			first = l.witnessChange
+		}
+		err := l.update(l.prefixAt(first))
+		if err == nil && keys%vector.BatchSize == 0 {
+			err = ctx.Err()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(l.change.Err(), l.both.Err(), l.witnessChange.Err(), l.hadMatch.Err(), l.hasMatch.Err()); err != nil {
+		return err
+	}
+	if err := l.matched.finish(); err != nil {
+		return err
+	}
+	return l.unmatched.finish()
+}
+
+func (l *loneRows) prefixAt(cursor *arrangement.Cursor) []byte {
+	if !cursor.Valid() {
+		return nil
+	}
+	return l.side.rows.prefix(cursor.Key(), l.fields)
+}
+
+// update outputs the change at one prefix, and moves both changes past it.
+func (l *loneRows) update(prefix []byte) error {
+	had := l.hadMatch.SeekPrefix(prefix)
+	has := had
+	if skipPrefix(l.witnessChange, prefix) {
+		has = l.hasMatch.SeekPrefix(prefix)
+	}
+	if had == has {
+		for ; within(l.change, prefix); l.change.Next() {
+			if err := l.add(l.change.Key(), l.change.Weight(), has); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	skipPrefix(l.change, prefix)
+	for ok := l.both.SeekPrefix(prefix); ok; ok = l.both.Next() {
+		if err := l.add(l.both.Key(), -l.both.OldWeight(), had); err != nil {
+			return err
+		}
+		if err := l.add(l.both.Key(), l.both.Weight(), has); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *loneRows) add(key []byte, weight int64, matched bool) error {
+	switch {
+	case !l.side.shows(matched):
+		return nil
+	case matched:
+		return l.matched.add(key, weight)
+	default:
+		return l.unmatched.add(key, weight)
+	}
+}
+
+func within(cursor *arrangement.Cursor, prefix []byte) bool {
+	return cursor.Valid() && bytes.HasPrefix(cursor.Key(), prefix)
+}
+
+// skipPrefix moves the cursor past the entries that begin with prefix, and reports whether it stood on one.
+func skipPrefix(cursor *arrangement.Cursor, prefix []byte) (skipped bool) {
+	for ; within(cursor, prefix); cursor.Next() {
+		skipped = true
+	}
+	return skipped
+}

@@ -1,0 +1,124 @@
+package incremental
+
+import (
+	"context"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/vector"
+)
+
+// sink is where an operator sends its change.
+type sink struct {
+	consume func(*vector.Batch) error
+	// concurrent lets several goroutines emit at once, in any order.
+	concurrent bool
+	// wanted says that the reader will drop the rows outside these constraints,
+	// so the operator may leave them out. Only one-off queries use it.
+	wanted constraints
+}
+
+// emit sends a batch on, unless it is empty.
+func (s sink) emit(batch *vector.Batch) error {
+	if batch.Len() == 0 {
+		return nil
+	}
+	return s.consume(batch)
+}
+
+// through returns a sink that asks as s does, for an operator that emits to s from consume.
+func (s sink) through(consume func(*vector.Batch) error) sink {
+	s.consume = consume
+	return s
+}
+
+// shared returns a sink that several goroutines may emit to.
+func (s sink) shared() sink {
+	if s.concurrent {
+		return s
+	}
+	var turn sync.Mutex
+	return sink{concurrent: true, wanted: s.wanted, consume: func(batch *vector.Batch) error {
+		turn.Lock()
+		defer turn.Unlock()
+		return s.consume(batch)
+	}}
+}
+
+type constraints map[expr.ColumnID]vector.Constraint
+
+// on returns the constraints on the given columns only.
+func (c constraints) on(columns []expr.Column) constraints { return c.renamed(columns, columns) }
+
+// renamed returns the constraint on each column of from, as one on the column of to at the same position.
+func (c constraints) renamed(from, to []expr.Column) constraints {
+	if len(c) == 0 {
+		return nil
+	}
+	moved := constraints{}
+	for i, column := range from {
+		if constraint, ok := c[column.ID]; ok {
+			addConstraint(moved, to[i].ID, constraint)
+		}
+	}
+	return moved
+}
+
+func addConstraint[K comparable](all map[K]vector.Constraint, key K, constraint vector.Constraint) {
+	if earlier, ok := all[key]; ok {
+		constraint = constraint.Intersect(earlier)
+	}
+	all[key] = constraint
+}
+
+// perWorker lends each goroutine that calls use a T of its own. The zero value is ready to use.
+type perWorker[T any] struct {
+	mu        sync.Mutex
+	idle, all []*T
+}
+
+func (p *perWorker[T]) use(work func(*T) error) error {
+	p.mu.Lock()
+	if len(p.idle) == 0 {
+		fresh := new(T)
+		p.idle, p.all = append(p.idle, fresh), append(p.all, fresh)
+	}
+	local := p.idle[len(p.idle)-1]
+	p.idle = p.idle[:len(p.idle)-1]
+	p.mu.Unlock()
+
+	err := work(local)
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, local)
+	return err
+}
+
+// sideBySide runs independent parts of a plan. In an initial step they take turns,
+// since each keeps all the workers busy; the small parts of a later step run at once.
+func (x *execution) sideBySide(ctx context.Context, parts ...func(context.Context) error) error {
+	if !x.Initial && x.Workers > 1 {
+		return inParallel(ctx, parts)
+	}
+	for _, part := range parts {
+		if err := part(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func inParallel(ctx context.Context, parts []func(context.Context) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, part := range parts {
+		group.Go(func() (err error) {
+			defer sqlerr.Recover(&err)
+			return part(ctx)
+		})
+	}
+	return group.Wait()
+}
