@@ -11,6 +11,7 @@ import (
 
 // keyLayout says how the rows of an input become the keys of an arrangement.
 type keyLayout struct {
+	input []expr.Column
 	// columns are the fields of a key, and positions where each is in an input batch.
 	columns   []expr.Column
 	positions []int
@@ -20,7 +21,7 @@ type keyLayout struct {
 
 // newKeyLayout makes keys of the given columns of input. Those past the end of orders ascend.
 func newKeyLayout(input, columns []expr.Column, orders []vector.Order) keyLayout {
-	return keyLayout{columns: columns, positions: positions(input, columns), types: plan.Types(columns), orders: orders}
+	return keyLayout{input: input, columns: columns, positions: positions(input, columns), types: plan.Types(columns), orders: orders}
 }
 
 // prefix returns the first n fields of key.
@@ -60,7 +61,7 @@ func (a *arranger) add(batch *vector.Batch) error {
 
 // fill makes the change of input the change of the arrangement, and seals it.
 func (a *arranger) fill(ctx context.Context, input operator, wanted constraints) error {
-	if err := input.run(ctx, sink{consume: a.add, concurrent: true, wanted: wanted}); err != nil {
+	if err := runWhole(ctx, input, a.input, wanted, a.add); err != nil {
 		return err
 	}
 	return a.Seal()

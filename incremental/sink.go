@@ -48,6 +48,7 @@ func (s sink) shared() sink {
 	}}
 }
 
+// constraints always list their Points.
 type constraints map[expr.ColumnID]vector.Constraint
 
 // on returns the constraints on the given columns only.
@@ -72,6 +73,26 @@ func addConstraint[K comparable](all map[K]vector.Constraint, key K, constraint 
 		constraint = constraint.Intersect(earlier)
 	}
 	all[key] = constraint
+}
+
+// runWhole runs input for an operator that computes over groups of rows, and
+// wants only some groups. The input may leave out any part of the others, so all
+// of their rows are dropped here: an expression must not fail on half a group.
+func runWhole(ctx context.Context, input operator, columns []expr.Column, wanted constraints, consume func(*vector.Batch) error) error {
+	var tests []expr.Expr
+	for _, column := range columns {
+		if constraint, ok := wanted[column.ID]; ok {
+			tests = append(tests, &expr.InExpr{Arg: column, Values: constraint.Points})
+		}
+	}
+	if tests != nil {
+		choose, err := expr.CompileFilter(expr.And(tests...), columns, nil)
+		if err != nil {
+			return err
+		}
+		input = &filter{input: input, choose: choose, kept: positions(columns, columns)}
+	}
+	return input.run(ctx, sink{consume: consume, concurrent: true, wanted: wanted})
 }
 
 // perWorker lends each goroutine that calls use a T of its own. The zero value is ready to use.
