@@ -71,16 +71,7 @@ func (b *buffer) run(ctx context.Context, out sink) error {
 			return err
 		}
 	}
-	rows, cursor := b.overflow.emitter(ctx, b.overflow.positions, out), b.overflow.Change()
-	for ok := cursor.First(); ok; ok = cursor.Next() {
-		if err := rows.add(cursor.Key(), cursor.Weight()); err != nil {
-			return err
-		}
-	}
-	if err := cursor.Err(); err != nil {
-		return err
-	}
-	return rows.finish()
+	return b.overflow.emitChange(ctx, out)
 }
 
 // close may be called twice.
