@@ -1,0 +1,45 @@
+package syntax
+
+var (
+	// chatterSettings follow SET in MySQL's forms of it. Before "=", each is a session variable's name.
+	chatterSettings = words("NAMES CHARACTER CHARSET SESSION GLOBAL LOCAL PERSIST TRANSACTION @ @@")
+	chatterListings = words("VARIABLES STATUS WARNINGS ERRORS PROCESSLIST COLLATION CHARACTER CHARSET ENGINES PLUGINS")
+	listingScopes   = words("SESSION GLOBAL LOCAL FULL")
+	// chatterFunctions describe the connection, and Snowflake has none of these names.
+	chatterFunctions = words("CONNECTION_ID DATABASE SCHEMA USER VERSION")
+)
+
+// IsConnectionChatter reports whether text is a statement that MySQL clients send
+// about the connection rather than the data: SET NAMES, SELECT @@x, SHOW VARIABLES,
+// KILL and the like. It looks at tokens only. No statement that reads a table is one.
+func IsConnectionChatter(text string) bool {
+	l := lexer{source: text}
+	first, second := l.next(), l.next()
+	switch {
+	case first.is("KILL"):
+		return true
+	case first.is("SET"):
+		third := l.next()
+		return second.in(chatterSettings) && !third.is("=") && !l.finds("SELECT")
+	case first.is("SHOW"):
+		if second.in(listingScopes) {
+			second = l.next()
+		}
+		return second.in(chatterListings)
+	case first.is("SELECT"):
+		third := l.next()
+		about := second.is("@@") || second.is("@") || second.in(chatterFunctions) && third.is("(")
+		return about && !l.finds("FROM")
+	}
+	return false
+}
+
+// finds reports whether keyword is among the remaining tokens.
+func (l *lexer) finds(keyword string) bool {
+	for t := l.next(); t.kind != endToken && t.kind != badToken; t = l.next() {
+		if t.is(keyword) {
+			return true
+		}
+	}
+	return false
+}
