@@ -68,7 +68,7 @@ func (r *recursive) run(ctx context.Context, out sink) error {
 }
 
 func (r *recursive) round(ctx context.Context, last, next *buffer) error {
-	x := &execution{Step: r.x.Step, rowsRead: r.x.rowsRead, subplans: maps.Clone(r.x.subplans), lastRounds: map[int]*buffer{}}
+	x := &execution{Step: r.x.Step, rowsRead: r.x.rowsRead, building: &meter{}, subplans: maps.Clone(r.x.subplans), lastRounds: map[int]*buffer{}}
 	defer x.close()
 	maps.Copy(x.lastRounds, r.x.lastRounds)
 	x.lastRounds[r.node.ID] = last

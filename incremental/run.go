@@ -48,12 +48,6 @@ type Read struct {
 	Workers int
 }
 
-// Stats counts the work of one step.
-type Stats struct {
-	// RowsRead is the number of rows that came from the Source.
-	RowsRead int64
-}
-
 // Run passes the change of root's output to emit, one batch at a time and in
 // order if the plan sorts. The weights of an initial step are all positive.
 func Run(ctx context.Context, root plan.Node, step Step, emit func(*vector.Batch) error) (stats Stats, err error) {
@@ -62,14 +56,14 @@ func Run(ctx context.Context, root plan.Node, step Step, emit func(*vector.Batch
 	if step.Workers == 0 {
 		step.Workers = runtime.GOMAXPROCS(0)
 	}
-	x := &execution{Step: step, rowsRead: new(atomic.Int64)}
+	x := &execution{Step: step, rowsRead: new(atomic.Int64), building: &meter{}}
 	defer x.close()
 	op, err := x.build(root)
 	if err != nil {
 		return Stats{}, err
 	}
 	err = op.run(ctx, sink{consume: emit})
-	return Stats{RowsRead: x.rowsRead.Load()}, err
+	return Stats{RowsRead: x.rowsRead.Load(), root: x.building.inputs[0]}, err
 }
 
 // operator computes the change of one plan node. It runs once.
@@ -81,6 +75,8 @@ type operator interface {
 type execution struct {
 	Step
 	rowsRead *atomic.Int64
+	// building is the meter of the operator that is being built.
+	building *meter
 	// arrangements counts those opened so far, which is also the next id.
 	// Operators are built in a fixed order, so each finds its own again.
 	arrangements int
@@ -98,7 +94,9 @@ func (x *execution) arrangement() (*arrangement.Arrangement, error) {
 		return x.temporary(), nil
 	}
 	x.arrangements++
-	return x.State.Open(x.arrangements - 1)
+	a, err := x.State.Open(x.arrangements - 1)
+	x.building.state = append(x.building.state, a)
+	return a, err
 }
 
 // temporary returns an arrangement that is closed at the end of the step, if not
@@ -116,6 +114,10 @@ func (x *execution) close() {
 }
 
 func (x *execution) build(node plan.Node) (operator, error) {
+	return x.metered(node, func() (operator, error) { return x.buildOperator(node) })
+}
+
+func (x *execution) buildOperator(node plan.Node) (operator, error) {
 	switch n := node.(type) {
 	case *plan.Scan:
 		return &scan{x: x, node: n}, nil
@@ -161,9 +163,9 @@ func (x *execution) buildNarrow(node plan.Node, needed []expr.Column) (operator,
 	var err error
 	switch n := node.(type) {
 	case *plan.Filter:
-		op, err = x.buildFilter(n, needed)
+		op, err = x.metered(n, func() (operator, error) { return x.buildFilter(n, needed) })
 	case *plan.Join:
-		op, err = x.buildJoin(n, needed)
+		op, err = x.metered(n, func() (operator, error) { return x.buildJoin(n, needed) })
 	default:
 		op, err = x.build(node)
 		needed = node.Columns()
