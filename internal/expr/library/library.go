@@ -1,0 +1,22 @@
+package library
+
+import (
+	"sync"
+
+	"github.com/dyntab/dyntab/internal/expr"
+)
+
+var families = []func(*expr.Library){
+	addStrings,
+}
+
+var standard = sync.OnceValue(func() *expr.Library {
+	lib := expr.NewLibrary()
+	for _, add := range families {
+		add(lib)
+	}
+	return lib
+})
+
+// Standard returns the built-in functions. The library is shared: clone it before adding to it.
+func Standard() *expr.Library { return standard() }
