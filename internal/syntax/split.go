@@ -170,3 +170,25 @@ func (s *Splitter) finishToken(first rune) {
 		s.readWhile(isWordPart)
 	}
 }
+
+// Cut splits text around the semicolon that ends its first statement. With none, rest is empty.
+func Cut(text string) (first, rest string) {
+	l := lexer{source: text}
+	for t := l.next(); t.kind != endToken; t = l.next() {
+		if t.is(";") {
+			return text[:t.start], text[t.end:]
+		}
+	}
+	return text, ""
+}
+
+// EndsInDollarString reports whether text opens a string with $$ and does not close it.
+func EndsInDollarString(text string) bool {
+	l := lexer{source: text}
+	for t := l.next(); t.kind != endToken; t = l.next() {
+		if t.kind == badToken && strings.HasPrefix(text[t.start:], "$$") {
+			return int(t.end) == len(text) && !strings.Contains(text[t.start+2:], "$$")
+		}
+	}
+	return false
+}

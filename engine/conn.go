@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/dyntab/dyntab/internal/sqlerr"
+)
+
+// Conn is one session. It and its Rows are for one goroutine at a time, except
+// that any may call Close.
+type Conn struct {
+	db      *DB
+	session *session
+
+	closed atomic.Bool
+	cancel atomic.Pointer[context.CancelFunc] // of the latest statement
+
+	// mu is held while a statement works, so that Close can wait for it.
+	mu       sync.Mutex
+	rows     *Rows // of the latest statement
+	released bool
+}
+
+// Result is what Exec reports.
+type Result struct {
+	// RowsAffected is how many rows the statement inserted, updated and deleted.
+	RowsAffected int64
+}
+
+func newConn(db *DB, id uint32) *Conn {
+	gateway() // it sets up the status variables that the process list counts in
+	conn := &Conn{db: db, session: newSession(db.instance, id)}
+	db.processes.AddConnection(id, conn.session.Client().Address)
+	db.processes.ConnectionReady(conn.session)
+	return conn
+}
+
+// Query runs one statement, which may end in a semicolon, and ends the Rows of
+// the one before. A query runs as its Rows are read, so check their Err. Anything
+// else has finished, and outside a transaction is durable, when Query returns.
+//
+// The args are the values of ? or :1. Each is nil, a bool, an integer, a float,
+// a string, a []byte, a time.Time (a TIMESTAMP_TZ), a json.RawMessage (a VARIANT),
+// a [Decimal], a driver.Valuer, or a pointer to one of those.
+func (c *Conn) Query(ctx context.Context, text string, args ...any) (*Rows, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.cancel.Store(&cancel)
+	c.abandonRows()
+	rows, err := c.start(ctx, text, args)
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	rows.cancel, c.rows = cancel, rows
+	return rows, nil
+}
+
+// Exec runs one statement as Query does, to its end, and discards its rows.
+func (c *Conn) Exec(ctx context.Context, text string, args ...any) (Result, error) {
+	rows, err := c.Query(ctx, text, args...)
+	if err != nil {
+		return Result{}, err
+	}
+	for more := true; more; {
+		more = rows.fetch()
+	}
+	return Result{RowsAffected: rows.source.affected}, rows.Err()
+}
+
+// Close cancels the running statement, rolls back the open transaction and drops
+// the session's temporary objects. It may be called again.
+func (c *Conn) Close() error {
+	c.closed.Store(true)
+	if cancel := c.cancel.Load(); cancel != nil {
+		(*cancel)()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.released {
+		return nil
+	}
+	c.released = true
+	c.abandonRows()
+	c.db.processes.RemoveConnection(c.session.ID())
+	defer c.db.forget(c.session.ID())
+	return c.session.statements.Close()
+}
+
+var (
+	errConnClosed    = fmt.Errorf("the connection is %w", ErrClosed)
+	errRowsAbandoned = fmt.Errorf("the rows are %w: their connection was closed, or ran another statement", ErrClosed)
+
+	lastProcessID atomic.Uint64
+)
+
+func (c *Conn) abandonRows() {
+	if c.rows != nil {
+		c.rows.finish(errRowsAbandoned)
+		c.rows = nil
+	}
+}
+
+func (c *Conn) start(parent context.Context, text string, args []any) (rows *Rows, err error) {
+	defer sqlerr.Recover(&err)
+	if c.closed.Load() {
+		return nil, errConnClosed
+	}
+	if err := parent.Err(); err != nil {
+		return nil, err
+	}
+	parameters, err := parameterValues(args)
+	if err != nil {
+		return nil, err
+	}
+	ctx, err := c.db.processes.BeginQuery(c.context(parent, text), text)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if rows == nil {
+			c.db.processes.EndQuery(ctx)
+		}
+	}()
+	source, err := c.session.run(ctx, text, parameters)
+	if err != nil {
+		return nil, err
+	}
+	return &Rows{conn: c, ctx: ctx, source: source, zone: c.session.statements.Zone()}, nil
+}
+
+func (c *Conn) context(parent context.Context, text string) *sql.Context {
+	return sql.NewContext(parent,
+		sql.WithSession(c.session),
+		sql.WithPid(lastProcessID.Add(1)),
+		sql.WithQuery(text),
+		sql.WithProcessList(c.db.processes),
+		sql.WithMemoryManager(gateway().MemoryManager),
+		sql.WithServices(sql.Services{KillConnection: c.db.kill}),
+	)
+}

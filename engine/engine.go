@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	sqle "github.com/dolthub/go-mysql-server"
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/dyntab/dyntab/internal/statement"
+)
+
+// Options say how to open a database. The zero Options give a new one in memory.
+type Options struct {
+	// Dir is the database's folder, which is made if need be. Without one the database is in memory.
+	Dir string
+	// ManualClock, unless zero, is where a manual clock starts, or at the database's
+	// last time if that is later. Only ALTER SYSTEM ADVANCE CLOCK moves it.
+	ManualClock time.Time
+	// MemoryBudget is the bytes for caches and operators together. 0 picks a default.
+	MemoryBudget int64
+	// Logger may be nil, for silence.
+	Logger *slog.Logger
+}
+
+// DB is an open database. It is safe for concurrent use.
+type DB struct {
+	instance  *statement.Instance
+	processes sql.ProcessList
+
+	mu     sync.Mutex
+	conns  map[uint32]*Conn // nil once closed
+	lastID uint32
+}
+
+// Open opens a database, and makes it if it is new.
+func Open(options Options) (*DB, error) {
+	instance, err := statement.Open(statement.Options{
+		Dir:          options.Dir,
+		ManualClock:  options.ManualClock,
+		MemoryBudget: options.MemoryBudget,
+		Logger:       options.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &DB{instance: instance, processes: sqle.NewProcessList(), conns: map[uint32]*Conn{}}, nil
+}
+
+// Connect starts a session in DYNTAB.PUBLIC.
+func (db *DB) Connect() (*Conn, error) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.conns == nil {
+		return nil, fmt.Errorf("the database is %w", ErrClosed)
+	}
+	db.lastID++
+	conn := newConn(db, db.lastID)
+	db.conns[db.lastID] = conn
+	return conn, nil
+}
+
+// Close cancels running statements, and closes every Conn and then the database. It may be called again.
+func (db *DB) Close() error {
+	db.mu.Lock()
+	conns := db.conns
+	db.conns = nil
+	db.mu.Unlock()
+	if conns == nil {
+		return nil
+	}
+	var errs []error
+	for _, conn := range conns {
+		errs = append(errs, conn.Close())
+	}
+	return errors.Join(append(errs, db.instance.Close())...)
+}
+
+// kill carries out KILL CONNECTION. The victim may be the very connection that
+// asks, so it is only barred from further statements and left for its owner to close.
+func (db *DB) kill(id uint32) error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if conn := db.conns[id]; conn != nil {
+		conn.closed.Store(true)
+	}
+	return nil
+}
+
+func (db *DB) forget(id uint32) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	delete(db.conns, id)
+}

@@ -1,0 +1,28 @@
+package engine
+
+import (
+	"errors"
+
+	"github.com/dyntab/dyntab/internal/sqlerr"
+)
+
+// Error is the failure of one statement, for errors.As. Its Position is the line
+// and column at fault, counted from 1, or zero if the error is about no one place.
+type Error = sqlerr.Error
+
+// The kinds of Error, for errors.Is.
+const (
+	ErrSyntax      = sqlerr.Syntax
+	ErrNotFound    = sqlerr.NotFound
+	ErrExists      = sqlerr.Exists
+	ErrInvalid     = sqlerr.Invalid // well formed, but it breaks a rule of SQL or of an object
+	ErrUnsupported = sqlerr.Unsupported
+	ErrData        = sqlerr.Data // overflow, a bad cast, division by zero, a NULL where none may be
+	ErrLimit       = sqlerr.Limit
+	ErrConflict    = sqlerr.Conflict // with another transaction; trying again may succeed
+	ErrCorrupt     = sqlerr.Corrupt
+	ErrInternal    = sqlerr.Internal // a bug in dyntab; Error.Stack says where
+)
+
+// ErrClosed is returned on using a DB or Conn after Close, or Rows after their Conn has moved on.
+var ErrClosed = errors.New("already closed")

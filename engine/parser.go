@@ -1,0 +1,55 @@
+package engine
+
+import (
+	"context"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/statement"
+	"github.com/dyntab/dyntab/internal/syntax"
+)
+
+// route parses one statement with the grammar that its tokens call for.
+func route(ctx context.Context, text string) (ast.Statement, error) {
+	if syntax.IsConnectionChatter(text) {
+		parsed, err := ast.ParseWithOptions(ctx, sql.RemoveSpaceAndDelimiter(text, ';'), ast.ParserOptions{})
+		if err != nil {
+			return nil, sqlerr.New(sqlerr.Syntax, "%w", err)
+		}
+		return parsed, nil
+	}
+	parsed, err := syntax.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return ast.InjectedStatement{Statement: &node{request: statement.Request{Statement: parsed, Text: text}}}, nil
+}
+
+// parser is route as a sql.Parser.
+type parser struct{}
+
+func (parser) ParseSimple(text string) (ast.Statement, error) {
+	return route(context.Background(), text)
+}
+
+func (p parser) Parse(ctx *sql.Context, text string, multi bool) (parsed ast.Statement, first, rest string, err error) {
+	return p.ParseWithOptions(ctx, text, ';', multi, ast.ParserOptions{})
+}
+
+func (parser) ParseWithOptions(ctx context.Context, text string, _ rune, multi bool, _ ast.ParserOptions) (parsed ast.Statement, first, rest string, err error) {
+	first = text
+	if multi {
+		first, rest = syntax.Cut(text)
+	}
+	parsed, err = route(ctx, first)
+	return parsed, first, strings.TrimSpace(rest), err
+}
+
+func (parser) ParseOneWithOptions(ctx context.Context, text string, _ ast.ParserOptions) (parsed ast.Statement, length int, err error) {
+	first, rest := syntax.Cut(text)
+	parsed, err = route(ctx, first)
+	return parsed, len(text) - len(rest), err
+}

@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dyntab/dyntab/internal/expr/datetime"
+	"github.com/dyntab/dyntab/internal/expr/decimal"
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/variant"
+	"github.com/dyntab/dyntab/internal/vector"
+)
+
+// Decimal is an exact number in decimal digits, such as "-12.50".
+type Decimal string
+
+func (d Decimal) value() (vector.Value, error) {
+	x, scale, err := decimal.Parse(string(d))
+	if err != nil {
+		return vector.Value{}, sqlerr.New(sqlerr.Data, "%q is not a number of at most %d digits", string(d), vector.MaxPrecision)
+	}
+	return vector.Value{Type: vector.NumberType(max(decimal.Digits(x), scale+1), scale), Int: x}, nil
+}
+
+func goValue(v vector.Value, zone *time.Location) any {
+	switch kind := v.Type.Kind; {
+	case v.Null:
+		return nil
+	case kind == vector.Boolean:
+		return v.Int.Sign() != 0
+	case kind == vector.Number && v.Type.Scale == 0 && v.Int.IsInt64():
+		return v.Int.Int64()
+	case kind == vector.Number:
+		return Decimal(spell(v, zone))
+	case kind == vector.Float:
+		return v.Float
+	case kind == vector.Varchar:
+		return v.Str
+	case kind == vector.Binary:
+		return []byte(v.Str)
+	case kind.IsSemiStructured():
+		return json.RawMessage(spell(v, zone))
+	default:
+		return datetime.ToTime(kind, v.Int, zone)
+	}
+}
+
+var timeLayouts = map[vector.Kind]string{
+	vector.Date:         time.DateOnly,
+	vector.Time:         "15:04:05.999999999",
+	vector.TimestampNTZ: "2006-01-02 15:04:05.999999999",
+	vector.TimestampLTZ: "2006-01-02 15:04:05.999999999",
+	vector.TimestampTZ:  "2006-01-02 15:04:05.999999999 -0700",
+}
+
+// spell returns the text that Rows.Text describes.
+func spell(v vector.Value, zone *time.Location) string {
+	switch kind := v.Type.Kind; {
+	case v.Null:
+		return "NULL"
+	case kind == vector.Boolean:
+		return strconv.FormatBool(v.Int.Sign() != 0)
+	case kind == vector.Number:
+		return decimal.String(v.Int, int(v.Type.Scale))
+	case kind == vector.Float:
+		return spellFloat(v.Float)
+	case kind == vector.Varchar:
+		return v.Str
+	case kind == vector.Binary:
+		return fmt.Sprintf("%X", v.Str)
+	case kind.IsSemiStructured():
+		return variant.FromValue(v).JSON()
+	default:
+		return datetime.ToTime(kind, v.Int, zone).Format(timeLayouts[kind])
+	}
+}
+
+// spellFloat gives the fewest digits that read back as f, with an exponent where JSON encoders use one.
+func spellFloat(f float64) string {
+	switch size := math.Abs(f); {
+	case math.IsInf(f, 1):
+		return "inf"
+	case math.IsInf(f, -1):
+		return "-inf"
+	case size != 0 && size < 1e-6 || size >= 1e21:
+		return strconv.FormatFloat(f, 'e', -1, 64)
+	default:
+		return strconv.FormatFloat(f, 'f', -1, 64)
+	}
+}
+
+func parameterValues(args []any) ([]vector.Value, error) {
+	values := make([]vector.Value, len(args))
+	for i, arg := range args {
+		value, err := parameterValue(arg)
+		if err != nil {
+			return nil, sqlerr.New(sqlerr.Data, "parameter %d: %w", i+1, err)
+		}
+		values[i] = value
+	}
+	return values, nil
+}
+
+func parameterValue(arg any) (vector.Value, error) {
+	switch arg := arg.(type) {
+	case nil:
+		return vector.NullValue(vector.NullType), nil
+	case bool:
+		return vector.BooleanValue(arg), nil
+	case int64:
+		return vector.IntValue(vector.IntegerType, arg), nil
+	case uint64:
+		return vector.Value{Type: vector.IntegerType, Int: vector.Int128{Low: arg}}, nil
+	case float64:
+		return vector.FloatValue(arg), nil
+	case Decimal:
+		return arg.value()
+	case string:
+		if !utf8.ValidString(arg) {
+			return vector.Value{}, errors.New("the string is not valid UTF-8; pass a []byte for BINARY")
+		}
+		return vector.VarcharValue(arg), nil
+	case []byte:
+		return vector.Value{Type: vector.BinaryType, Null: arg == nil, Str: string(arg)}, nil
+	case json.RawMessage:
+		parsed, err := variant.Parse(string(arg))
+		return vector.Value{Type: vector.VariantType, Str: string(parsed)}, err
+	case time.Time:
+		if err := datetime.CheckRange(arg); err != nil {
+			return vector.Value{}, err
+		}
+		return vector.Value{Type: vector.TimestampTZType, Int: datetime.FromTime(vector.TimestampTZ, arg)}, nil
+	}
+	_, isValuer := arg.(driver.Valuer)
+	if pointer := reflect.ValueOf(arg); !isValuer && pointer.Kind() == reflect.Pointer && !pointer.IsNil() {
+		return parameterValue(pointer.Elem().Interface())
+	}
+	plain, err := driver.DefaultParameterConverter.ConvertValue(arg)
+	if err != nil {
+		return vector.Value{}, err
+	}
+	return parameterValue(plain)
+}
