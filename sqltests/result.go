@@ -1,0 +1,142 @@
+package sqltests
+
+import (
+	"crypto/md5"
+	"fmt"
+	"io"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pmezard/go-difflib/difflib"
+
+	"github.com/dyntab/dyntab/engine"
+)
+
+// result is the rows of a query, with each value spelled as files spell it.
+type result [][]string
+
+func readResult(rows *engine.Rows, types, order string) (result, error) {
+	var all result
+	for rows.Next() {
+		row := make([]string, len(types))
+		for i := range row {
+			row[i] = spell(rows, i, types[i])
+		}
+		all = append(all, row)
+	}
+	switch order {
+	case "rowsort":
+		slices.SortFunc(all, slices.Compare)
+	case "valuesort":
+		values := all.values()
+		slices.Sort(values)
+		all = slices.Collect(slices.Chunk(values, len(types)))
+	}
+	return all, rows.Err()
+}
+
+// spell gives a value as its column's letter asks. I cuts a fraction off and R rounds it, as in SQLite's runner.
+func spell(rows *engine.Rows, column int, letter byte) string {
+	text := rows.Text(column)
+	if text == "" {
+		return "(empty)"
+	}
+	if letter == 'T' {
+		return text
+	}
+	switch value := rows.Value(column).(type) {
+	case bool:
+		text = "0"
+		if value {
+			text = "1"
+		}
+	case float64:
+		if letter == 'R' && !math.IsInf(value, 0) {
+			return strconv.FormatFloat(value, 'f', 3, 64)
+		}
+	}
+	number, ok := new(big.Rat).SetString(text)
+	switch {
+	case !ok || strings.Trim(text, "0123456789+-.eE") != "":
+		return text
+	case letter == 'R':
+		return number.FloatString(3)
+	default:
+		return new(big.Int).Quo(number.Num(), number.Denom()).String()
+	}
+}
+
+func (r result) values() []string { return slices.Concat(r...) }
+
+func (r result) lines() []string {
+	lines := make([]string, len(r))
+	for i, row := range r {
+		lines[i] = strings.Join(row, "\t")
+	}
+	return lines
+}
+
+const hashPhrase = " values hashing to "
+
+// digest is the line that stands for a long result in SQLite's files.
+func (r result) digest() string {
+	values := r.values()
+	hash := md5.New()
+	for _, value := range values {
+		_, _ = io.WriteString(hash, value+"\n") // A hash's Write never fails.
+	}
+	return fmt.Sprintf("%d%s%x", len(values), hashPhrase, hash.Sum(nil))
+}
+
+// difference returns how the result differs from the lines that a file expects,
+// or "" if it does not. They may be a row each, a value each, or a digest.
+func (r result) difference(want []string) string {
+	got, values := r.lines(), r.values()
+	if !slices.ContainsFunc(values, isComment) {
+		want = slices.DeleteFunc(slices.Clone(want), isComment)
+	}
+	switch {
+	case slices.Equal(want, got):
+		return ""
+	case len(want) == 1 && strings.Contains(want[0], hashPhrase):
+		got = []string{r.digest()}
+	case len(want) > 0 && !slices.ContainsFunc(want, hasTab):
+		got = values
+	}
+	if len(got) > 0 {
+		got = strings.Split(strings.Join(got, "\n"), "\n") // A value may hold line breaks of its own.
+	}
+	if slices.Equal(want, got) {
+		return ""
+	}
+	return diff(want, got)
+}
+
+func hasTab(line string) bool { return strings.Contains(line, "\t") }
+
+func diff(want, got []string) string {
+	const context = 3
+	var text strings.Builder
+	write := func(mark string, lines []string) {
+		for _, line := range lines {
+			text.WriteString("\n" + mark + " " + line)
+		}
+	}
+	for i, hunk := range difflib.NewMatcher(want, got).GetGroupedOpCodes(context) {
+		if i > 0 {
+			text.WriteString("\n  ...")
+		}
+		for _, edit := range hunk {
+			if edit.Tag == 'e' {
+				write(" ", want[edit.I1:edit.I2])
+			} else {
+				write("-", want[edit.I1:edit.I2])
+				write("+", got[edit.J1:edit.J2])
+			}
+		}
+	}
+	return text.String()
+}
