@@ -1,0 +1,113 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/dyntab/dyntab/engine"
+	"github.com/dyntab/dyntab/internal/expr/datetime"
+)
+
+const usage = `Usage:
+  dtshell [flags] [FILE...]      run the files, or -c, or standard input
+  dtshell test [flags] PATH...   run sqllogictest files or folders
+
+Flags:
+  --db DIR          keep the database in DIR; without it the database is in memory
+  -c SQL            run this text, after any files
+  --format FORMAT   table (the default), csv, tsv or json
+  --keep-going      go on after a failed statement; the exit status is still 1
+  --clock TIME      use a manual clock that starts at TIME, such as '2026-01-01 00:00:00'
+  --dialect NAME    the dialect that connections start in: snowflake
+  --memory SIZE     the budget for caches and operators together, such as 512MiB
+
+Flags of dtshell test:
+  --memory SIZE     the budget of each file's database
+
+Exit status: 0 success, 1 a statement or test failed, 2 wrong usage.
+`
+
+// shellFlags is the command line of a run of SQL.
+type shellFlags struct {
+	database  engine.Options
+	files     []string
+	commands  []string
+	format    format
+	keepGoing bool
+}
+
+func parseShellFlags(args []string) (parsed shellFlags, err error) {
+	parsed.format = formats["table"]
+	flags := newFlagSet(&parsed.database.MemoryBudget)
+	flags.StringVar(&parsed.database.Dir, "db", "", "")
+	flags.BoolVar(&parsed.keepGoing, "keep-going", false, "")
+	flags.Func("c", "", func(text string) error {
+		parsed.commands = append(parsed.commands, text)
+		return nil
+	})
+	flags.Func("format", "", func(name string) error {
+		var known bool
+		if parsed.format, known = formats[strings.ToLower(name)]; !known {
+			return errors.New("expected table, csv, tsv or json")
+		}
+		return nil
+	})
+	flags.Func("clock", "", func(text string) error {
+		start, ok := datetime.Parse(text, time.UTC)
+		if !ok || start.IsZero() {
+			return errors.New("expected a time such as '2026-01-01 00:00:00'")
+		}
+		parsed.database.ManualClock = start
+		return nil
+	})
+	parsed.files, err = parseFlags(flags, args)
+	return parsed, err
+}
+
+// newFlagSet returns the flags that every command has.
+func newFlagSet(memoryBudget *int64) *flag.FlagSet {
+	flags := flag.NewFlagSet("dtshell", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.Func("memory", "", func(text string) error {
+		size, err := humanize.ParseBytes(text)
+		if err != nil || size == 0 || size > math.MaxInt64 {
+			return errors.New("expected a size such as 512MiB")
+		}
+		*memoryBudget = int64(size)
+		return nil
+	})
+	flags.Func("dialect", "", func(name string) error {
+		switch strings.ToLower(name) {
+		case "snowflake":
+			return nil
+		case "mysql":
+			return errors.New("the MySQL dialect is not supported")
+		}
+		return errors.New("expected snowflake or mysql")
+	})
+	return flags
+}
+
+// parseFlags returns the arguments that are not flags, which may come before, between or after them.
+func parseFlags(flags *flag.FlagSet, args []string) ([]string, error) {
+	var operands []string
+	for len(args) > 0 {
+		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+			return nil, err
+		} else if err != nil {
+			return nil, usageError{err}
+		}
+		rest := flags.Args()
+		if used := len(args) - len(rest); len(rest) == 0 || used > 0 && args[used-1] == "--" {
+			return append(operands, rest...), nil
+		}
+		operands, args = append(operands, rest[0]), rest[1:]
+	}
+	return operands, nil
+}

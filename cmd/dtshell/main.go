@@ -1,0 +1,68 @@
+// Dtshell runs SQL on a dyntab database, and runs sqllogictest files.
+//
+// Run it with --help for its flags, or see docs/shell.md.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+)
+
+// The exit statuses.
+const (
+	exitSuccess = 0
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// streams are the standard input, output and error.
+type streams struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+// errReported says that something failed, and that the user has been told.
+var errReported = errors.New("a statement or test failed")
+
+// usageError is a mistake in the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() {
+	os.Exit(run(context.Background(), os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr}))
+}
+
+func run(ctx context.Context, args []string, std streams) int {
+	err := dispatch(ctx, args, std)
+	_, misused := errors.AsType[usageError](err)
+	switch {
+	case err == nil:
+		return exitSuccess
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Fprint(std.out, usage)
+		return exitSuccess
+	case misused:
+		fmt.Fprintf(std.err, "dtshell: %v\nRun dtshell --help for usage.\n", err)
+		return exitUsage
+	case !errors.Is(err, errReported):
+		fmt.Fprintf(std.err, "dtshell: %v\n", err)
+	}
+	return exitFailure
+}
+
+func dispatch(ctx context.Context, args []string, std streams) error {
+	if len(args) > 0 {
+		switch args[0] {
+		case "test":
+			return runTests(ctx, args[1:], std)
+		case "serve":
+			return usagef("serving the MySQL protocol is not supported")
+		}
+	}
+	return runShell(ctx, args, std)
+}
