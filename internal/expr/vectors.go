@@ -54,3 +54,48 @@ func bit(b bool) int64 {
 	}
 	return 0
 }
+
+func unionOfNulls(vectors []*vector.Vector) []bool {
+	var nulls []bool
+	for _, v := range vectors {
+		nulls = UnionNulls(nulls, v.Nulls)
+	}
+	return nulls
+}
+
+// BuildStrings computes a vector of the Strings layout, whose values share one allocation.
+// It calls appendRow for each position that nulls leaves out.
+func BuildStrings(t vector.Type, rows int, nulls []bool, appendRow func(dst []byte, i int) []byte) *vector.Vector {
+	out := &vector.Vector{Type: t, Nulls: nulls, Strings: make([]string, rows)}
+	buffer, ends := make([]byte, 0, 16*rows), make([]int, rows)
+	for i := range rows {
+		if !out.IsNull(i) {
+			buffer = appendRow(buffer, i)
+		}
+		ends[i] = len(buffer)
+	}
+	all, start := string(buffer), 0
+	for i, end := range ends {
+		out.Strings[i], start = all[start:end], end
+	}
+	return out
+}
+
+// valueBody returns the body that calls compute for each value of its argument that is not NULL.
+func valueBody(t vector.Type, compute func(vector.Value) (vector.Value, error)) Body {
+	return func(args []*vector.Vector, rows int) (*vector.Vector, error) {
+		in, out := args[0], vector.New(t, rows)
+		for i := range rows {
+			if in.IsNull(i) {
+				out.SetNull(i)
+				continue
+			}
+			value, err := compute(in.Value(i))
+			if err != nil {
+				return nil, err
+			}
+			out.Set(i, value)
+		}
+		return out, nil
+	}
+}
