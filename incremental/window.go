@@ -27,6 +27,9 @@ type windowed struct {
 }
 
 func (x *execution) buildWindow(node *plan.Window) (operator, error) {
+	if join := joinTotals(node); join != nil {
+		return x.buildJoin(join, node.Columns())
+	}
 	input, err := x.build(node.Input)
 	if err != nil {
 		return nil, err
@@ -45,7 +48,8 @@ func (w *windowed) run(ctx context.Context, out sink) error {
 	if err := w.rows.fill(ctx, w.input, out.wanted.on(w.node.Partition)); err != nil {
 		return err
 	}
-	functions := window.New(w.node, window.State{Rows: w.rows.Arrangement, Fields: w.rows.columns, Orders: w.rows.orders, Checkpoints: w.checkpoints})
+	state := window.State{Rows: w.rows.Arrangement, Fields: w.rows.columns, Orders: w.rows.orders, Checkpoints: w.checkpoints}
+	functions := window.New(w.node, state, w.x.Scratch.Budget())
 	results := w.node.Columns()[len(w.rows.input):]
 	outputs := positions(slices.Concat(w.rows.columns, results), w.node.Columns())
 	if w.x.Initial {

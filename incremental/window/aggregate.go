@@ -110,7 +110,7 @@ func (f *running) add(group int32, start, end int, weight int64) {
 			continue
 		}
 		f.positions, f.groups, f.weights = append(f.positions, at), append(f.groups, group), append(f.weights, weight)
-		if len(f.positions) == pageRows {
+		if len(f.positions) == f.tape.pageRows {
 			f.flush()
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/dyntab/dyntab/storage/arrangement"
 )
 
-// checkpointRows is about how far apart checkpoints are, so a small partition has none. Tests lower it.
-var checkpointRows = 64
+// checkpointRows is about how far apart checkpoints are, so a small partition has none.
+const checkpointRows = 64
 
 // checkpoints holds, for some places in each partition, the carries of the calls:
 // what they must know of the rows before that place.
@@ -48,9 +48,10 @@ func (c *checkpoints) rewind(partition, key []byte) (start, carry []byte) {
 func (c *checkpoints) save(t *tape, functions []function) error {
 	var rows []row
 	var keys [][]byte
+	spacing := min(checkpointRows, t.pageRows)
 	for i := range t.segments {
 		s := &t.segments[i]
-		for at := s.start + checkpointRows; at < s.end; at++ {
+		for at := s.start + spacing; at < s.end; at++ {
 			key := t.key(at)
 			if c.betweenPeers {
 				key = t.peers(key)
@@ -58,11 +59,11 @@ func (c *checkpoints) save(t *tape, functions []function) error {
 			if bytes.HasPrefix(t.key(at-1), key) {
 				continue
 			}
-			if rows, keys = append(rows, row{s, at}), append(keys, slices.Clone(key)); len(rows)*checkpointRows >= pageRows {
+			if rows, keys = append(rows, row{s, at}), append(keys, slices.Clone(key)); len(rows)*spacing >= t.pageRows {
 				c.write(rows, keys, functions)
 				rows, keys = rows[:0], keys[:0]
 			}
-			at += checkpointRows - 1
+			at += spacing - 1
 		}
 	}
 	c.write(rows, keys, functions)

@@ -7,13 +7,17 @@ import (
 	"github.com/dyntab/dyntab/storage/arrangement"
 )
 
-// pageRows is the number of rows on a page. Tests lower it.
-var pageRows = vector.BatchSize
+// pageRowsFor returns the number of rows on a page: a batch, unless memory is very short.
+func pageRowsFor(budget int64) int {
+	const budgetPerRow, fewest = 1 << 10, 4
+	return int(max(fewest, min(budget/budgetPerRow, vector.BatchSize)))
+}
 
 // pages is an array of keys that keeps only its most recently used pages in
 // memory. For the others it knows where to read them again.
 type pages struct {
 	reader   *arrangement.Cursor
+	pageRows int
 	capacity int
 	length   int
 	all      []*page
@@ -46,7 +50,7 @@ func (s *pages) clear() { s.all, s.resident, s.length, s.continuous = nil, nil, 
 
 func (s *pages) append(key []byte, copies int64) {
 	for skipped := range copies {
-		if len(s.all)*pageRows == s.length {
+		if len(s.all)*s.pageRows == s.length {
 			s.addPage()
 		}
 		p := s.all[len(s.all)-1]
@@ -62,7 +66,7 @@ func (s *pages) append(key []byte, copies int64) {
 func (s *pages) addPage() {
 	p := &page{first: s.length}
 	if s.length > 0 {
-		p.keys = make([][]byte, 0, pageRows)
+		p.keys = make([][]byte, 0, s.pageRows)
 	}
 	s.all, s.continuous = append(s.all, p), false
 	s.admit(p)
@@ -90,7 +94,7 @@ func (s *pages) page(at int) *page {
 }
 
 func (s *pages) turnTo(at int) *page {
-	p := s.all[at/pageRows]
+	p := s.all[at/s.pageRows]
 	if i := slices.Index(s.resident, p); i >= 0 {
 		s.resident = slices.Delete(s.resident, i, i+1)
 	} else {
@@ -101,7 +105,7 @@ func (s *pages) turnTo(at int) *page {
 }
 
 func (s *pages) reread(p *page) {
-	p.keys = make([][]byte, 0, pageRows)
+	p.keys = make([][]byte, 0, s.pageRows)
 	for _, piece := range p.pieces {
 		end := len(p.keys) + piece.rows
 		for ok := s.reader.Seek(piece.key); len(p.keys) < end; ok = s.reader.Next() {

@@ -22,6 +22,9 @@ type reach struct {
 	anchors []count
 }
 
+// isLocal reports whether r ends at the row itself.
+func (r *reach) isLocal() bool { return !r.all && !r.peers && len(r.counts)+len(r.edges) == 0 }
+
 // count is a number of rows whose field is not NULL.
 type count struct {
 	field int

@@ -119,6 +119,9 @@ func (f *spanFinder) walkBack(p *probe, partition, origin, floor []byte) (first 
 	if p.reach.all || len(origin) == len(partition) {
 		return partition, true
 	}
+	if p.reach.isLocal() {
+		return origin, false
+	}
 	p.start(origin)
 	first = origin
 	for ok := f.both.SeekBeforeWithin(partition, origin); ok; ok = f.both.Prev() {
@@ -138,6 +141,9 @@ func (f *spanFinder) walkBack(p *probe, partition, origin, floor []byte) (first 
 func (f *spanFinder) walkAhead(p *probe, partition, origin []byte) (last []byte) {
 	if p.reach.all || origin == nil {
 		return nil
+	}
+	if p.reach.isLocal() && !p.inverse {
+		return origin
 	}
 	p.start(origin)
 	last = origin

@@ -33,11 +33,11 @@ type row struct {
 
 func (w *Window) newTape(newCursor func() *arrangement.Cursor) *tape {
 	// Each call may read at both ends of its frame, and straddle a page at either.
-	return &tape{layout: &w.layout, cursor: newCursor(), pages: pages{reader: newCursor(), capacity: 2 + 4*len(w.calls)}}
+	return &tape{layout: &w.layout, cursor: newCursor(), pages: pages{reader: newCursor(), pageRows: w.pageRows, capacity: 2 + 4*len(w.calls)}}
 }
 
 // full reports whether the tape has enough rows to be worth playing.
-func (t *tape) full() bool { return t.length >= pageRows }
+func (t *tape) full() bool { return t.length >= t.pageRows }
 
 func (t *tape) clear() {
 	t.pages.clear()
@@ -96,11 +96,11 @@ func (t *tape) take(partition, last, stop []byte) int {
 // outputRows yields the rows to compute, a page at a time. It reuses the slice.
 func (t *tape) outputRows() iter.Seq[[]row] {
 	return func(yield func([]row) bool) {
-		rows := make([]row, 0, min(t.length, pageRows))
+		rows := make([]row, 0, min(t.length, t.pageRows))
 		for i := range t.segments {
 			s := &t.segments[i]
 			for at := s.from; at < s.to; at++ {
-				if len(rows) > 0 && at/pageRows != rows[0].at/pageRows {
+				if len(rows) > 0 && at/t.pageRows != rows[0].at/t.pageRows {
 					if !yield(rows) {
 						return
 					}

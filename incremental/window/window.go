@@ -25,9 +25,10 @@ type State struct {
 // it emits have a column for each field of the rows, and then one for each call.
 type Window struct {
 	layout
-	calls []call
-	rows  *arrangement.Arrangement
-	sight sight
+	calls    []call
+	rows     *arrangement.Arrangement
+	sight    sight
+	pageRows int
 	// checkpoints is nil if there are none to read or write.
 	checkpoints *checkpoints
 }
@@ -44,8 +45,8 @@ type function interface {
 }
 
 // New returns the window of node. Call either Compute or Update, once.
-func New(node *plan.Window, state State) *Window {
-	w := &Window{layout: newLayout(node, state), rows: state.Rows}
+func New(node *plan.Window, state State, memoryBudget int64) *Window {
+	w := &Window{layout: newLayout(node, state), rows: state.Rows, pageRows: pageRowsFor(memoryBudget)}
 	for i := range node.Calls {
 		w.calls = append(w.calls, call{WindowCall: &node.Calls[i], index: i})
 		w.sight.add(&node.Calls[i], &w.layout)

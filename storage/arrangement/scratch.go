@@ -37,6 +37,9 @@ func (s *Scratch) Reserve(n int64) bool { return s.reserveBelow(n, s.budget) }
 // Release returns n reserved bytes to the budget.
 func (s *Scratch) Release(n int64) { s.used.Add(-n) }
 
+// Budget returns the number of bytes that may be reserved in all.
+func (s *Scratch) Budget() int64 { return s.budget }
+
 // Used returns the number of bytes now reserved.
 func (s *Scratch) Used() int64 { return s.used.Load() }
 

@@ -14,12 +14,16 @@ const (
 	maxBufferBytes = 16 << 20
 	// entryOverhead is two references and the encoding's three numbers.
 	entryOverhead = 36
+	// prefetchEntries is a few times as many cache misses as a core can wait for at once.
+	prefetchEntries = 64
 )
 
 // buffer holds entries in the order of their arrival.
 type buffer struct {
 	sorter
 	refs []reference
+	// touched is written only so that prefetch is not optimized away.
+	touched byte
 }
 
 var buffers = sync.Pool{New: func() any { return new(buffer) }}
@@ -99,10 +103,23 @@ func (w *Writer) reset() {
 	w.buffer, w.unsorted, w.lastKey, w.size, w.reserved = nil, false, nil, 0, 0
 }
 
+// prefetch loads some entries in a loop so tight that their cache misses overlap.
+func (b *buffer) prefetch(refs []reference) {
+	const usualEntry = 32
+	var touched byte
+	for _, ref := range refs {
+		touched += b.data[ref.offset] + b.data[min(ref.offset+usualEntry, len(b.data)-1)]
+	}
+	b.touched = touched
+}
+
 // consolidate builds a run from a sorted buffer.
 func (b *buffer) consolidate(out *runBuilder) (*run, error) {
 	var sum, next entry
-	for _, ref := range b.refs {
+	for i, ref := range b.refs {
+		if i%prefetchEntries == 0 {
+			b.prefetch(b.refs[i:min(i+prefetchEntries, len(b.refs))])
+		}
 		next.decode(b.data[ref.offset:])
 		if bytes.Equal(next.key, sum.key) {
 			sum.absorb(&next)

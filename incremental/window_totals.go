@@ -1,0 +1,52 @@
+package incremental
+
+import (
+	"slices"
+
+	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/planner/plan"
+)
+
+// joinTotals returns a window as a join of its rows with the aggregates of their
+// whole partitions, or nil if it has no such call. The rows then need no sorting,
+// a partition is reread only when its total changes, and the values behind a
+// MEDIAN or a COUNT(DISTINCT) can spill.
+func joinTotals(node *plan.Window) *plan.Join {
+	input := &plan.Shared{Subplan: &plan.Subplan{Root: node.Input}, Output: node.Input.Columns()}
+	others := &plan.Window{Input: input, Partition: node.Partition, Order: node.Order}
+	totals := &plan.Aggregate{Input: input, Keys: distinctColumns(node.Partition)}
+	for _, call := range node.Calls {
+		if isTotal(node, call) {
+			totals.Calls = append(totals.Calls, *call.Aggregate)
+		} else {
+			others.Calls = append(others.Calls, call)
+		}
+	}
+	if totals.Calls == nil {
+		return nil
+	}
+	renamed := &plan.Project{Input: totals, Items: plan.PassThrough(totals.Columns())}
+	join := &plan.Join{Kind: plan.InnerJoin, Left: input, Right: renamed}
+	if others.Calls != nil {
+		join.Left = others
+	}
+	unused := slices.MaxFunc(node.Columns(), func(a, b expr.Column) int { return int(a.ID) - int(b.ID) }).ID
+	for i, key := range totals.Keys {
+		unused++
+		renamed.Items[i].Column.ID = unused
+		join.Keys = append(join.Keys, plan.JoinKey{Left: key, Right: renamed.Items[i].Column, NullsMatch: true})
+	}
+	return join
+}
+
+// isTotal reports whether a call is what GROUP BY gives for the partition.
+func isTotal(node *plan.Window, call plan.WindowCall) bool {
+	if call.Function != plan.OverFrame {
+		return false
+	}
+	isList := call.Aggregate.Function == plan.ListAgg || call.Aggregate.Function == plan.ArrayAgg
+	if isList && len(call.Aggregate.Order) == 0 && len(node.Order) > 0 {
+		return false // It takes the window's order.
+	}
+	return call.Frame.Start.Kind == plan.UnboundedPreceding && call.Frame.End.Kind == plan.UnboundedFollowing
+}
