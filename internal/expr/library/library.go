@@ -7,7 +7,9 @@ import (
 )
 
 var families = []func(*expr.Library){
-	addStrings,
+	addStrings, addSplitting, addSimilarity, addRegexps, addHashes, addEncodings,
+	addDateParts, addDateArithmetic, addDateConstructors, addContext, addGenerators,
+	addVariants, addObjects, addArrays, addTableFunctions,
 }
 
 var standard = sync.OnceValue(func() *expr.Library {

@@ -1,0 +1,75 @@
+package library
+
+import (
+	"math"
+	"strings"
+
+	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/expr/typed"
+)
+
+func addSimilarity(lib *expr.Library) {
+	text, integer := typed.Text, typed.Int
+	lib.Define("EDITDISTANCE", typed.Pure3(text, text, integer.Or(expr.Int(math.MaxInt32)), integer, func(a, b string, most int64) int64 {
+		return min(levenshtein([]rune(a), []rune(b)), max(most, 0))
+	}))
+	lib.Define("JAROWINKLER_SIMILARITY", typed.Pure2(text, text, integer, func(a, b string) int64 {
+		const roundingSlack = 1e-9
+		return int64(100*jaroWinkler([]rune(strings.ToLower(a)), []rune(strings.ToLower(b))) + roundingSlack)
+	}))
+}
+
+func levenshtein(a, b []rune) int64 {
+	// costs[j] is the distance from the part of a seen so far to b[:j].
+	costs := make([]int64, len(b)+1)
+	for j := range costs {
+		costs[j] = int64(j)
+	}
+	for _, x := range a {
+		diagonal := costs[0]
+		costs[0]++
+		for j, y := range b {
+			if x != y {
+				diagonal++
+			}
+			diagonal, costs[j+1] = costs[j+1], min(diagonal, costs[j]+1, costs[j+1]+1)
+		}
+	}
+	return costs[len(b)]
+}
+
+// jaroWinkler rewards a shared prefix of up to four characters, in strings that are already alike.
+func jaroWinkler(a, b []rune) float64 {
+	similarity, prefix := jaro(a, b), 0
+	for similarity > 0.7 && prefix < min(4, len(a), len(b)) && a[prefix] == b[prefix] {
+		prefix++
+	}
+	return similarity + 0.1*float64(prefix)*(1-similarity)
+}
+
+func jaro(a, b []rune) float64 {
+	reach := max(0, max(len(a), len(b))/2-1)
+	taken := make([]bool, len(b))
+	var matched []rune
+	for i, x := range a {
+		for j := max(0, i-reach); j < min(len(b), i+reach+1); j++ {
+			if !taken[j] && b[j] == x {
+				taken[j], matched = true, append(matched, x)
+				break
+			}
+		}
+	}
+	if len(matched) == 0 {
+		return 0
+	}
+	matches, outOfOrder := float64(len(matched)), 0
+	for j, y := range b {
+		if taken[j] {
+			if matched[0] != y {
+				outOfOrder++
+			}
+			matched = matched[1:]
+		}
+	}
+	return (matches/float64(len(a)) + matches/float64(len(b)) + 1 - float64(outOfOrder/2)/matches) / 3
+}
