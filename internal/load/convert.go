@@ -1,0 +1,200 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/vector"
+)
+
+// converter turns chunks into batches. It is safe for concurrent use.
+type converter struct {
+	file    *File
+	columns []columnConverter
+}
+
+type columnConverter struct {
+	Column
+	// respell, which may be nil, rewrites a field as parse expects it.
+	respell func(text string) (string, error)
+	// lenient ignores the space around a field, and reads a blank one or the word NULL as NULL.
+	lenient bool
+	parse   expr.Kernel
+}
+
+func (f *File) newConverter(ctx context.Context, library *expr.Library, env *expr.Env) (*converter, error) {
+	c := &converter{file: f}
+	text := expr.Column{Type: vector.VarcharType}
+	for i, target := range f.targets {
+		column := f.columns[target]
+		parsed, err := f.format.parser(library, text, column.Type)
+		if err != nil {
+			return nil, err
+		}
+		kernel, err := expr.Compile(parsed, []expr.Column{text}, env)
+		if err != nil {
+			return nil, err
+		}
+		lenient := f.format.detect && column.Type.Kind != vector.Varchar
+		c.columns = append(c.columns, columnConverter{Column: column, respell: f.respeller(ctx, i), lenient: lenient, parse: kernel})
+	}
+	return c, nil
+}
+
+// parser returns the expression that reads text as a value of type t.
+func (f *Format) parser(library *expr.Library, text expr.Expr, t vector.Type) (parsed expr.Expr, err error) {
+	option := func(value string) expr.Expr { return &expr.Literal{Value: vector.VarcharValue(value)} }
+	switch layout := f.layoutOf(t.Kind); {
+	case t.Kind.IsSemiStructured():
+		parsed, err = library.Call("PARSE_JSON", text)
+	case t.Kind == vector.Binary:
+		parsed, err = library.Call("TO_BINARY", text, option(f.binaryFormat))
+	case t.Kind == vector.Varchar && f.truncate:
+		parsed, err = library.Call("LEFT", text, &expr.Literal{Value: vector.IntValue(vector.IntegerType, int64(t.Length))})
+	case layout != "":
+		parsed, err = library.Call("TO_"+t.Kind.String(), text, option(layout))
+	default:
+		parsed = text
+	}
+	if err != nil {
+		return nil, err
+	}
+	return expr.Cast(parsed, t)
+}
+
+// layoutOf returns the format that was given for dates, times or timestamps, or "".
+func (f *Format) layoutOf(kind vector.Kind) string {
+	switch {
+	case kind == vector.Date:
+		return f.dateFormat
+	case kind == vector.Time:
+		return f.timeFormat
+	case kind.IsTimestamp():
+		return f.timestampFormat
+	default:
+		return ""
+	}
+}
+
+// respeller returns the respell function of the file's i-th target.
+func (f *File) respeller(ctx context.Context, i int) func(string) (string, error) {
+	kind := f.columns[f.targets[i]].Type.Kind
+	switch {
+	case isNumeric(kind) && (f.format.detect || f.format.decimalSeparator != ""):
+		return f.numberRespeller(ctx, i)
+	case kind == vector.Varchar || kind.IsSemiStructured():
+		return f.repairText
+	case !f.format.detect || f.format.layoutOf(kind) != "":
+		return nil
+	case hasDate(kind):
+		return f.dateRespeller(ctx, i)
+	case kind == vector.Time:
+		return func(text string) (string, error) { return respellClock(text), nil }
+	default:
+		return nil
+	}
+}
+
+func (f *File) repairText(text string) (string, error) {
+	switch {
+	case utf8.ValidString(text):
+		return text, nil
+	case f.undecided:
+		return charmap.Windows1252.NewDecoder().String(text)
+	case f.format.replaceInvalid:
+		return strings.ToValidUTF8(text, string(utf8.RuneError)), nil
+	default:
+		return "", sqlerr.New(sqlerr.Data, "invalid UTF-8; set ENCODING, or REPLACE_INVALID_CHARACTERS = TRUE")
+	}
+}
+
+func (c *converter) convert(records *chunk) (*vector.Batch, error) {
+	batch := &vector.Batch{Columns: make([]*vector.Vector, len(c.columns)), Weights: vector.Ones(len(records.lines))}
+	for i, column := range c.columns {
+		var err error
+		if batch.Columns[i], err = column.convert(records.columns[i]); err != nil {
+			return nil, c.firstFault(records, err)
+		}
+	}
+	return batch, nil
+}
+
+// firstFault goes over a chunk that failed with cause value by value, to say which is at fault.
+func (c *converter) firstFault(records *chunk, cause error) error {
+	for row, line := range records.lines {
+		for i, column := range c.columns {
+			field := records.columns[i].Slice(row, row+1)
+			if _, err := column.convert(field); err != nil {
+				if line == 1 && c.file.headerLine == 0 {
+					err = fmt.Errorf("%w; if this line is a header, set SKIP_HEADER = 1", err)
+				}
+				return c.file.locate(err, ", line %d, column %s, value '%s'", line, column.Name, abbreviate(field.Strings[0]))
+			}
+		}
+	}
+	return c.file.locate(cause, "")
+}
+
+func (c *columnConverter) convert(fields *vector.Vector) (*vector.Vector, error) {
+	prepared, err := c.prepare(fields)
+	if err != nil {
+		return nil, err
+	}
+	values, err := c.parse(&vector.Batch{Columns: []*vector.Vector{prepared}, Weights: vector.Ones(fields.Len())})
+	if err != nil {
+		return nil, err
+	}
+	for _, null := range values.Nulls {
+		if null && c.NotNull {
+			return nil, sqlerr.New(sqlerr.Data, "NULL result in a non-nullable column")
+		}
+	}
+	if c.Type.Kind == vector.Varchar {
+		detach(values.Strings)
+	}
+	return values, nil
+}
+
+// prepare returns the fields as the parser expects them. It leaves the originals for error messages.
+func (c *columnConverter) prepare(fields *vector.Vector) (*vector.Vector, error) {
+	prepared := fields
+	for i, original := range fields.Strings {
+		if fields.IsNull(i) {
+			continue
+		}
+		text, isNull := original, false
+		if c.lenient {
+			text = strings.TrimSpace(text)
+			isNull = text == "" || len(text) == 4 && strings.EqualFold(text, "NULL") && !c.Type.Kind.IsSemiStructured()
+		}
+		if !isNull && c.respell != nil {
+			var err error
+			if text, err = c.respell(text); err != nil {
+				return nil, err
+			}
+		}
+		if !isNull && text == original {
+			continue
+		}
+		if prepared == fields {
+			prepared = vector.New(fields.Type, 0)
+			prepared.AppendVector(fields)
+		}
+		prepared.Set(i, vector.Value{Null: isNull, Str: text})
+	}
+	return prepared, nil
+}
+
+// detach moves the strings into memory of their own, so that keeping them does not keep the file's text.
+func detach(values []string) {
+	all := strings.Join(values, "")
+	for i, value := range values {
+		values[i], all = all[:len(value)], all[len(value):]
+	}
+}

@@ -1,0 +1,263 @@
+package load
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/dyntab/dyntab/internal/sqlerr"
+)
+
+const (
+	readSize = 1 << 20
+	// maxRecordSize keeps a quote that is never closed from drawing a whole file into memory.
+	maxRecordSize = 64 << 20
+)
+
+// errShort says that a record goes on past the text that has been read so far.
+var errShort = errors.New("record is incomplete")
+
+type field struct {
+	text   string
+	quoted bool
+}
+
+// scanner splits text into records. Fields share the memory of the text.
+type scanner struct {
+	format *Format
+	reader io.Reader
+	buffer []byte
+	// text has been read and not yet scanned. With atEOF, it is all that is left.
+	text  string
+	atEOF bool
+	// special marks the bytes at which an unquoted field may end or have an escape.
+	special [256]bool
+
+	// fields is the current record, which starts on line. The slice is reused.
+	fields []field
+	line   int
+	// raw is the current record as it was written.
+	raw string
+}
+
+func newScanner(reader io.Reader, format *Format) *scanner {
+	s := &scanner{format: format, reader: reader, line: 1}
+	for _, mark := range []string{"\n", "\r", format.recordDelimiter, format.fieldDelimiter, format.unenclosedEscape} {
+		if mark != "" {
+			s.special[mark[0]] = true
+		}
+	}
+	return s
+}
+
+// next moves to the next record. At the end it returns io.EOF.
+func (s *scanner) next() error { return s.advance(s.scanRecord) }
+
+// skipLines passes over n lines whatever they hold, or as many as there are.
+func (s *scanner) skipLines(n int) error {
+	for range n {
+		if err := s.advance(s.scanLine); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// advance consumes what scan takes from the text, reading more until that is sure to be whole.
+func (s *scanner) advance(scan func(text string) (rest string, err error)) error {
+	s.line += max(strings.Count(s.raw, "\n"), min(len(s.raw), 1))
+	s.raw = ""
+	for {
+		if s.text == "" && s.atEOF {
+			return io.EOF
+		}
+		rest, err := scan(s.text)
+		if err == nil && (rest != "" || s.atEOF) {
+			s.raw, s.text = s.text[:len(s.text)-len(rest)], rest
+			return nil
+		}
+		if err != nil && !errors.Is(err, errShort) {
+			return err
+		}
+		if err := s.read(); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *scanner) read() error {
+	if len(s.text) > maxRecordSize {
+		return sqlerr.New(sqlerr.Limit, "the record is longer than the limit of %d MiB; is a quote not closed?", maxRecordSize>>20)
+	}
+	if size := max(readSize, len(s.text)); size > len(s.buffer) {
+		s.buffer = make([]byte, size)
+	}
+	// io.ReadFull would pass off a truncated archive as a short file.
+	filled := 0
+	for filled < len(s.buffer) && !s.atEOF {
+		n, err := s.reader.Read(s.buffer[filled:])
+		if s.atEOF = errors.Is(err, io.EOF); err != nil && !s.atEOF {
+			return err
+		}
+		filled += n
+	}
+	s.text += string(s.buffer[:filled])
+	return nil
+}
+
+func (s *scanner) scanLine(text string) (string, error) {
+	for i := range len(text) {
+		if rest, ok := s.cutRecordEnd(text[i:]); ok {
+			return rest, nil
+		}
+	}
+	return "", nil
+}
+
+func (s *scanner) scanRecord(text string) (rest string, err error) {
+	s.fields = s.fields[:0]
+	for {
+		var next field
+		if inside, quoted := s.cutOpeningQuote(text); quoted {
+			if next.text, text, err = s.cutQuoted(inside); err != nil {
+				return "", err
+			}
+			next.quoted = true
+		} else {
+			next.text, text = s.cutUnquoted(text)
+		}
+		s.fields = append(s.fields, next)
+		if rest, ok := s.cutDelimiter(text); ok {
+			text = rest
+		} else if rest, ok := s.cutRecordEnd(text); ok || text == "" {
+			return rest, nil
+		} else if !s.atEOF && len(text) < readSize {
+			return "", errShort // It may be the first half of a delimiter.
+		} else {
+			return "", sqlerr.New(sqlerr.Data, "found '%s' after the closing quote of field %d; a quote inside a field must be doubled",
+				abbreviate(strings.SplitN(text, "\n", 2)[0]), len(s.fields))
+		}
+	}
+}
+
+func (s *scanner) cutDelimiter(text string) (string, bool) {
+	delimiter := s.format.fieldDelimiter
+	if delimiter == "" || text == "" || text[0] != delimiter[0] {
+		return text, false
+	}
+	if len(delimiter) == 1 {
+		return text[1:], true
+	}
+	return strings.CutPrefix(text, delimiter)
+}
+
+func (s *scanner) cutRecordEnd(text string) (string, bool) {
+	if delimiter := s.format.recordDelimiter; delimiter != "" && delimiter != "\n" {
+		return strings.CutPrefix(text, delimiter)
+	}
+	text, afterReturn := strings.CutPrefix(text, "\r")
+	text, afterFeed := strings.CutPrefix(text, "\n")
+	return text, afterFeed || afterReturn && s.format.detect
+}
+
+func (s *scanner) cutOpeningQuote(text string) (string, bool) {
+	if s.format.trimSpace {
+		text = s.skipSpace(text)
+	}
+	if s.format.quote == "" || text == "" || text[0] != s.format.quote[0] {
+		return "", false
+	}
+	return text[1:], true
+}
+
+func (s *scanner) skipSpace(text string) string {
+	for text != "" && (text[0] == ' ' || text[0] == '\t') && !s.special[text[0]] {
+		text = text[1:]
+	}
+	return text
+}
+
+// cutQuoted reads a field from after its opening quote.
+func (s *scanner) cutQuoted(text string) (value, rest string, err error) {
+	quote := s.format.quote
+	marks := quote + s.format.enclosedEscape
+	var unescaped []byte
+	for {
+		i := strings.IndexAny(text, marks)
+		switch {
+		case i < 0 && s.atEOF:
+			return "", "", sqlerr.New(sqlerr.Data, "the quote that opens field %d is never closed", len(s.fields)+1)
+		case i < 0:
+			return "", "", errShort
+		}
+		isQuote, after := text[i] == quote[0], text[i+1:]
+		switch {
+		case strings.HasPrefix(after, quote) || !isQuote && after != "" && after[0] == text[i]:
+			unescaped, text = append(append(unescaped, text[:i]...), after[0]), after[1:]
+		case !isQuote:
+			unescaped, text = append(unescaped, text[:i+1]...), after
+		case s.format.trimSpace || s.format.detect:
+			return join(unescaped, text[:i]), s.skipSpace(after), nil
+		default:
+			return join(unescaped, text[:i]), after, nil
+		}
+	}
+}
+
+func (s *scanner) cutUnquoted(text string) (value, rest string) {
+	var unescaped []byte
+	end := 0
+	for ; end < len(text); end++ {
+		if !s.special[text[end]] {
+			continue
+		}
+		if s.endsField(text[end:]) {
+			break
+		}
+		escape, after := s.format.unenclosedEscape, text[end+1:]
+		if text[end:end+1] == escape && (strings.HasPrefix(after, escape) || s.endsField(after)) {
+			unescaped, text, end = append(unescaped, text[:end]...), after, 0
+		}
+	}
+	value = join(unescaped, text[:end])
+	if s.format.trimSpace {
+		value = strings.Trim(value, " \t")
+	}
+	return value, text[end:]
+}
+
+func (s *scanner) endsField(text string) bool {
+	_, ends := s.cutDelimiter(text)
+	if !ends {
+		_, ends = s.cutRecordEnd(text)
+	}
+	return ends
+}
+
+func join(start []byte, end string) string {
+	if len(start) == 0 {
+		return end
+	}
+	return string(start) + end
+}
+
+// filled counts the fields that hold more than white space.
+func filled(fields []field) int {
+	count := 0
+	for _, f := range fields {
+		if strings.TrimSpace(f.text) != "" {
+			count++
+		}
+	}
+	return count
+}
+
+func abbreviate(text string) string {
+	const limit = 80
+	if len(text) > limit {
+		text = text[:limit] + "..."
+	}
+	return strings.ToValidUTF8(text, "?")
+}
