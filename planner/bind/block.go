@@ -1,0 +1,141 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/vector"
+)
+
+// block collects what the expressions over one FROM clause leave to be computed.
+type block struct {
+	inputs   map[expr.ColumnID]bool
+	deferred map[expr.ColumnID]deferred
+	traits   map[expr.ColumnID]traits
+	// mentions has where each input is first named after grouping, for the error if it is no key.
+	mentions map[expr.ColumnID]mention
+
+	items      []*selectItem
+	aggregates []*aggregateCall
+	windows    []*windowCall
+	// keys are the expressions of GROUP BY. Each of sets lists positions in keys.
+	keys []expr.Expr
+	sets [][]int
+}
+
+// deferred is a value that takes more than an expression to compute. Until a
+// pipeline does so, a column that no node outputs stands for it.
+type deferred interface {
+	// compute extends the pipeline, and returns the value as an expression over its output.
+	compute(p *pipeline) expr.Expr
+}
+
+// traits says which kinds of deferred value an expression has in it.
+type traits uint8
+
+const (
+	hasSubquery traits = 1 << iota
+	hasAggregate
+	hasWindow
+
+	anyTraits = hasSubquery | hasAggregate | hasWindow
+)
+
+type mention struct {
+	place
+	name string
+}
+
+// selectItem is one output column of a SELECT.
+type selectItem struct {
+	place
+	name    string
+	aliased bool
+	value   expr.Expr
+}
+
+func newBlock(fields []field) *block {
+	b := &block{
+		inputs:   make(map[expr.ColumnID]bool, len(fields)),
+		deferred: map[expr.ColumnID]deferred{},
+		traits:   map[expr.ColumnID]traits{},
+		mentions: map[expr.ColumnID]mention{},
+	}
+	for _, f := range fields {
+		b.inputs[f.column.ID] = true
+	}
+	return b
+}
+
+// standIn returns the column that stands for a deferred value.
+func (s *scope) standIn(name string, t vector.Type, value deferred, has traits) expr.Column {
+	column := s.maker.New(name, t)
+	s.block.deferred[column.ID], s.block.traits[column.ID] = value, has
+	return column
+}
+
+func (b *block) owns(column expr.Column) bool {
+	return b.inputs[column.ID] || b.deferred[column.ID] != nil
+}
+
+func (b *block) isGrouped() bool { return len(b.sets) > 0 || len(b.aggregates) > 0 }
+
+func (b *block) traitsOf(exprs ...expr.Expr) traits {
+	var all traits
+	for _, column := range expr.Columns(exprs...) {
+		all |= b.traits[column.ID]
+	}
+	return all
+}
+
+// aliased returns the item with an alias, or nil.
+func (b *block) aliased(p place, alias string) *selectItem {
+	return b.findItem(p, alias, func(item *selectItem) bool { return item.aliased })
+}
+
+func (b *block) findItem(p place, name string, eligible func(*selectItem) bool) *selectItem {
+	var found *selectItem
+	for _, item := range b.items {
+		if item.name != name || !eligible(item) {
+			continue
+		}
+		if found != nil && !expr.Equal(found.value, item.value) {
+			panic(p.invalid("ambiguous column name %s", name))
+		}
+		found = item
+	}
+	return found
+}
+
+// sharedValue is a select item that is computed once, however often it is named.
+type sharedValue struct{ value expr.Expr }
+
+func (v sharedValue) compute(p *pipeline) expr.Expr { return p.column(p.resolve(v.value)) }
+
+func (s *scope) share(item *selectItem) {
+	item.value = s.standIn(item.name, item.value.ResultType(), sharedValue{item.value}, s.block.traitsOf(item.value))
+}
+
+// isLarge reports whether e is too big to copy to each use of its alias, as a
+// chain of aliases would otherwise double in size at every step.
+func isLarge(e expr.Expr) bool {
+	const maxCopiedNodes = 64
+	nodes := 0
+	expr.Walk(e, func(expr.Expr) bool {
+		nodes++
+		return nodes <= maxCopiedNodes
+	})
+	return nodes > maxCopiedNodes
+}
+
+// isVolatile reports whether two evaluations of e for one row may differ.
+func isVolatile(e expr.Expr) bool { return expr.ClassOf(e).Has(expr.Volatile | expr.Sequence) }
+
+// sameValue reports whether one evaluation can serve for both a and b.
+func sameValue(a, b expr.Expr) bool { return expr.Equal(a, b) && !isVolatile(a) }
+
+func readsColumns(e expr.Expr) bool { return len(expr.Columns(e)) > 0 }
+
+func indexOfExpr(exprs []expr.Expr, e expr.Expr) int {
+	return slices.IndexFunc(exprs, func(other expr.Expr) bool { return expr.Equal(other, e) })
+}

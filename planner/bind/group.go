@@ -1,0 +1,177 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/syntax"
+	"github.com/dyntab/dyntab/planner/matrix"
+	"github.com/dyntab/dyntab/planner/plan"
+)
+
+const maxGroupingSets = 4096
+
+// groupBy gives the block its keys and grouping sets.
+func (s *scope) groupBy(body *syntax.Select) {
+	if body.GroupByAll {
+		var set []int
+		for _, item := range s.block.items {
+			if s.block.traitsOf(item.value)&(hasAggregate|hasWindow) == 0 {
+				set = append(set, s.block.addKey(item.value))
+			}
+		}
+		s.block.sets = [][]int{set}
+	}
+	if len(body.GroupBy) == 0 {
+		return
+	}
+	hasSets := slices.ContainsFunc(body.GroupBy, func(g syntax.Grouping) bool { return len(g.Sets) > 1 })
+	positions := map[syntax.Expr]int{}
+	position := func(e syntax.Expr) int {
+		if _, bound := positions[e]; !bound {
+			positions[e] = s.block.addKey(s.groupKey(e, hasSets))
+		}
+		return positions[e]
+	}
+	sets := [][]int{nil}
+	for _, grouping := range body.GroupBy {
+		if len(sets)*len(grouping.Sets) > maxGroupingSets {
+			panic(at(body).fail(sqlerr.Limit, "GROUP BY is over the limit of %d grouping sets", maxGroupingSets))
+		}
+		var product [][]int
+		for _, before := range sets {
+			for _, set := range grouping.Sets {
+				product = append(product, slices.Concat(before, each(set, position)))
+			}
+		}
+		sets = product
+	}
+	if s.block.sets = sets; hasSets {
+		s.use(matrix.GroupingSets, "", at(body))
+	}
+}
+
+func (s *scope) groupKey(e syntax.Expr, hasSets bool) expr.Expr {
+	item := s.ordinal(e)
+	if ref, ok := e.(*syntax.ColumnRef); ok && len(ref.Parts) == 1 && findField(at(e), s.fields, ref.Last()) < 0 {
+		item = s.block.aliased(at(e), ref.Last())
+	}
+	if item == nil {
+		return s.expr(e)
+	}
+	s.clause.admit(at(e), s.block.traitsOf(item.value), item.name)
+	if hasSets && !readsColumns(item.value) {
+		s.share(item) // Unlike other constants, this one is NULL in the sets that leave it out.
+	}
+	return item.value
+}
+
+func (b *block) addKey(key expr.Expr) int {
+	if i := indexOfExpr(b.keys, key); i >= 0 {
+		return i
+	}
+	b.keys = append(b.keys, key)
+	return len(b.keys) - 1
+}
+
+// groups says what grouped rows still have of the rows that they came from.
+type groups struct {
+	// keys are expressions of the block, and values their columns after grouping.
+	keys, values []expr.Expr
+	// set is the number of each row's grouping set, or nil if there is only one.
+	set expr.Expr
+	// distinct says that the grouping is that of SELECT DISTINCT.
+	distinct bool
+}
+
+// valueOf returns the column that holds e, or nil if e is no key or the rows are not grouped.
+func (g *groups) valueOf(e expr.Expr) expr.Expr {
+	if g != nil {
+		if i := indexOfExpr(g.keys, e); i >= 0 {
+			return g.values[i]
+		}
+	}
+	return nil
+}
+
+func (g *groups) refuse(p place, name string) failure {
+	if g.distinct {
+		return p.invalid("%s is not a valid ORDER BY expression: with SELECT DISTINCT it must be in the select list", name)
+	}
+	return p.invalid("%s is not a valid group by expression: it must be in GROUP BY or inside an aggregate", name)
+}
+
+// group applies the block's GROUP BY and computes its aggregates.
+func (p *pipeline) group() {
+	keys := p.columns(p.block.keys)
+	calls := each(p.block.aggregates, func(call *aggregateCall) plan.AggregateCall { return call.lower(p) })
+	if len(p.block.sets) > 1 {
+		keys = p.spreadOverSets(keys, calls)
+	}
+	values := p.aggregate(keys, calls)
+	p.regroup(p.block.keys, values)
+	if len(p.block.sets) > 1 {
+		p.groups.set = values[len(values)-1]
+	}
+	for _, call := range calls {
+		p.ready[call.Result.ID] = call.Result
+	}
+}
+
+// distinct keeps one row for each combination of the values.
+func (p *pipeline) distinct(values []expr.Expr) {
+	p.regroup(values, p.aggregate(p.columns(values), nil))
+	p.groups.distinct = true
+}
+
+// aggregate adds an Aggregate, and returns the value of each key after it. Where
+// equal values can be held differently, as in two time zones, the least stands for its group.
+func (p *pipeline) aggregate(keys []expr.Column, calls []plan.AggregateCall) []expr.Expr {
+	node := &plan.Aggregate{Calls: slices.Clip(calls)}
+	values := valuesOf(keys)
+	for i, key := range keys {
+		compared := p.column(expr.ComparisonKey(key))
+		if plan.Position(node.Keys, compared.ID) < 0 {
+			node.Keys = append(node.Keys, compared)
+		}
+		if compared.ID != key.ID {
+			least := p.call(plan.Min, key)
+			node.Calls, values[i] = append(node.Calls, least), least.Result
+		}
+	}
+	node.Input = p.output()
+	p.node = node
+	return values
+}
+
+// call makes a call of Count, or of an aggregate that has the type of its argument.
+func (b *binder) call(function plan.AggregateFunction, args ...expr.Column) plan.AggregateCall {
+	t := countType
+	if function != plan.Count {
+		t = args[0].Type
+	}
+	return plan.AggregateCall{Function: function, Args: args, Result: b.maker.New(function.String(), t)}
+}
+
+// regroup notes that only the given keys of the block can be read from here on.
+func (p *pipeline) regroup(keys, values []expr.Expr) {
+	g := &groups{}
+	var add func(key, value expr.Expr)
+	add = func(key, value expr.Expr) {
+		if !readsColumns(key) {
+			return
+		}
+		g.keys, g.values = append(g.keys, key), append(g.values, value)
+		if column, ok := key.(expr.Column); ok {
+			if shared, ok := p.block.deferred[column.ID].(sharedValue); ok {
+				add(shared.value, value)
+			}
+		}
+	}
+	for i, key := range keys {
+		add(key, values[i])
+	}
+	p.groups = g
+	clear(p.ready)
+}

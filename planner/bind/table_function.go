@@ -1,0 +1,65 @@
+package bind
+
+import (
+	"strings"
+
+	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/syntax"
+	"github.com/dyntab/dyntab/planner/matrix"
+	"github.com/dyntab/dyntab/planner/plan"
+)
+
+// tableFunction pairs each row of left, which may have no node, with the rows that a function gives for it.
+func (s *scope) tableFunction(left relation, ref *syntax.TableFunction) relation {
+	p, parts := at(ref.Call), s.parts(ref.Call.Name)
+	name := strings.Join(parts, ".")
+	refuseModifiers(p, name, modifiersOf(ref.Call), 0)
+	inner := s.over(left.fields)
+	args := each(ref.Call.Args, func(e syntax.Expr) Argument { return Argument{Value: inner.expr(e)} })
+	for _, arg := range ref.Call.Named {
+		args = append(args, Argument{Name: arg.Name.Name, Value: inner.expr(arg.Value)})
+	}
+	if left.node == nil {
+		left.node = oneRow()
+	}
+
+	if _, builtIn := s.Library.LookupTable(name); !builtIn {
+		source, err := s.catalog.TableFunction(parts, args)
+		p.check(err)
+		if source != nil {
+			right := s.source(p, source).named(parts[len(parts)-1], nil).as(ref.Alias)
+			return relation{node: product(left.node, right.node), fields: joinFields(p, left.fields, right.fields)}
+		}
+	}
+
+	steps := inner.pipeline(left.node)
+	values := each(args, func(arg Argument) expr.Expr { return steps.resolve(arg.Value) })
+	call, err := s.Library.CallTable(name, values, each(args, func(arg Argument) string { return arg.Name }))
+	p.check(err)
+	construct := matrix.TableFunction
+	if call.Name == "FLATTEN" {
+		construct = matrix.Flatten
+	}
+	s.use(construct, name, p)
+	s.useClass(p, name, call.Class)
+
+	input := steps.output()
+	expand := &plan.Expand{
+		Input: input, Call: call, Keep: input.Columns(), Results: positions(len(call.Columns)), Output: s.fresh(call.Columns),
+	}
+	results := relation{fields: fieldsOf(expand.Output)}
+	for i, f := range results.fields {
+		if f.name == "SEQ" {
+			results.fields[i].onUse = func(p place) { s.use(matrix.FlattenSeq, name, p) }
+		}
+	}
+	return relation{node: expand, fields: joinFields(p, left.fields, results.as(ref.Alias).fields)}
+}
+
+// product is a cross join, unless left is oneRow.
+func product(left, right plan.Node) plan.Node {
+	if values, ok := left.(*plan.Values); ok && len(values.Rows) == 1 && len(values.Output) == 0 {
+		return right
+	}
+	return newJoin(plan.InnerJoin, left, right, nil)
+}
