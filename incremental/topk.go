@@ -15,6 +15,7 @@ import (
 //
 // State: partition, order, other columns -> number of copies. A change costs a
 // seek for each partition that it touches, and a read of Offset+Count rows there.
+// It seeks past a crowd of ties.
 type topK struct {
 	x     *execution
 	node  *plan.TopK
@@ -76,28 +77,40 @@ func (t *topK) update(partition []byte, both, change *arrangement.Cursor, out *r
 	for ok := both.SeekPrefix(partition); ok; ok = both.Next() {
 		key := both.Key()
 		was, is := before.place(key, both.OldWeight()), after.place(key, both.Weight())
-		if err := out.replace(key, was, is); err != nil {
+		if err := out.replace(key, was, is); err != nil || before.full && after.full {
 			return err
 		}
-		if before.full && after.full {
-			break
+		settled := t.settled(partition, &before, &after)
+		if settled == nil {
+			continue
 		}
-		if t.lastRank == plan.NoLimit && t.node.Rank.ID == 0 && min(before.rank, after.rank) > t.node.Offset {
-			return passOnAfter(key, partition, change, out.rows)
+		if after.rank > t.node.Offset {
+			if err := out.passOn(change, key, settled, after.rank); err != nil {
+				return err
+			}
+		}
+		if len(settled) == len(partition) || !both.SeekPrefixLast(settled) || !both.SeekWithin(partition, both.Key()) {
+			break
 		}
 	}
 	return nil
 }
 
-// passOnAfter adds to out the change to the rows of a partition that follow key.
-func passOnAfter(key, partition []byte, change *arrangement.Cursor, out *keyedRows) error {
-	for ; within(change, partition); change.Next() {
-		if bytes.Compare(change.Key(), key) <= 0 {
-			continue
+// settled returns a prefix whose remaining rows fare the same before and after,
+// and need no counting, so that only their change matters. It is nil if there is none.
+func (t *topK) settled(partition []byte, before, after *ranker) []byte {
+	const worthASeek = 4
+	// Past the horizon, ranks no longer differ in what is output.
+	horizon := t.lastRank
+	if t.lastRank == plan.NoLimit && t.node.Rank.ID == 0 {
+		if horizon = t.node.Offset; min(before.rank, after.rank) > horizon {
+			return partition
 		}
-		if err := out.add(change.Key(), change.Weight()); err != nil {
-			return err
-		}
+	}
+	manyTies := min(before.ties, after.ties) >= worthASeek && !before.full && !after.full
+	if manyTies && before.rank == after.rank && bytes.Equal(before.lastPeers, after.lastPeers) &&
+		(t.node.Ranking == plan.DenseRank || min(before.rows, after.rows) >= horizon) {
+		return after.lastPeers
 	}
 	return nil
 }
@@ -108,6 +121,8 @@ type ranker struct {
 	// rows counts those placed so far, and rank and lastPeers belong to the last of them.
 	rows, rank int64
 	lastPeers  []byte
+	// ties counts the distinct rows placed that share lastPeers. It stays 0 under ROW_NUMBER.
+	ties int
 	// full says that no later row will be kept.
 	full bool
 }
@@ -127,11 +142,12 @@ func (r *ranker) place(key []byte, copies int64) placing {
 		return placing{rank: skipped + 1, copies: max(0, min(r.rows, r.lastRank)-skipped)}
 	}
 	if ahead == 0 || !bytes.HasPrefix(key, r.lastPeers) {
-		r.lastPeers = r.peers(key)
+		r.lastPeers, r.ties = r.peers(key), 0
 		if r.rank++; r.node.Ranking == plan.Rank {
 			r.rank = ahead + 1
 		}
 	}
+	r.ties++
 	if r.full = r.rank > r.lastRank; r.full || r.rank <= r.node.Offset {
 		return placing{}
 	}
@@ -175,6 +191,20 @@ func (r *rankedRows) add(key []byte, p placing, sign int64) error {
 	for i := range ranks {
 		r.ranks = append(r.ranks, p.rank+i)
 		if err := r.rows.add(key, sign*copies); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// passOn outputs the change to the rows that follow key and begin with prefix, which all have the given rank.
+func (r *rankedRows) passOn(change *arrangement.Cursor, key, prefix []byte, rank int64) error {
+	for change.Valid() && bytes.Compare(change.Key(), key) <= 0 {
+		change.Next()
+	}
+	for ; within(change, prefix); change.Next() {
+		copies := change.Weight()
+		if err := r.replace(change.Key(), placing{rank, max(-copies, 0)}, placing{rank, max(copies, 0)}); err != nil {
 			return err
 		}
 	}
