@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
@@ -188,7 +189,9 @@ type view struct {
 	scratch *arrangement.Scratch
 	workers int
 	started bool
-	output  bag
+	// now is the clock of the next step, and since that of the last.
+	now, since time.Time
+	output     bag
 }
 
 func newView(root plan.Node, budget int64, workers int) *view {
@@ -201,11 +204,11 @@ func (v *view) step(source incremental.Source) (arrangement.Stats, error) {
 	state := arrangement.NewState(v.store, v.cache, v.scratch)
 	defer state.Close()
 	output := maps.Clone(v.output)
-	step := incremental.Step{Env: &expr.Env{}, Source: source, State: state, Initial: !v.started, Scratch: v.scratch, Workers: v.workers}
+	step := incremental.Step{Env: &expr.Env{Now: v.now}, Since: v.since, Source: source, State: state, Initial: !v.started, Scratch: v.scratch, Workers: v.workers}
 	if _, err := incremental.Run(context.Background(), v.root, step, output.addBatch); err != nil {
 		return arrangement.Stats{}, err
 	}
-	v.started, v.output = true, output
+	v.started, v.since, v.output = true, v.now, output
 	err := state.Flush()
 	return state.Stats(), err
 }
@@ -220,7 +223,7 @@ func (v *view) mustStep(t *testing.T, source incremental.Source) arrangement.Sta
 func (v *view) oneOff(t *testing.T, source incremental.Source) bag {
 	t.Helper()
 	output := bag{}
-	step := incremental.Step{Env: &expr.Env{}, Source: source, Scratch: v.scratch, Workers: v.workers}
+	step := incremental.Step{Env: &expr.Env{Now: v.now}, Source: source, Scratch: v.scratch, Workers: v.workers}
 	_, err := incremental.Run(context.Background(), v.root, step, output.addBatch)
 	require.NoError(t, err)
 	return output

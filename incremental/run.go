@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync/atomic"
+	"time"
 
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/sqlerr"
@@ -19,7 +20,9 @@ const StateVersion = 1
 
 // Step is what one run of a plan works with.
 type Step struct {
-	Env    *expr.Env
+	Env *expr.Env
+	// Since is what Env.Now was in the last step. An initial step has none.
+	Since  time.Time
 	Source Source
 	// State holds the plan's arrangements, and is nil for a one-off query. Its
 	// owner flushes it once Run has succeeded.
@@ -88,6 +91,13 @@ type execution struct {
 
 func (x *execution) oneOff() bool { return x.State == nil }
 
+// lastEnv returns the environment of the last step.
+func (x *execution) lastEnv() *expr.Env {
+	env := *x.Env
+	env.Now = x.Since
+	return &env
+}
+
 // arrangement returns the next arrangement of the plan, which for a one-off query is a temporary one.
 func (x *execution) arrangement() (*arrangement.Arrangement, error) {
 	if x.oneOff() {
@@ -127,6 +137,10 @@ func (x *execution) buildOperator(node plan.Node) (operator, error) {
 		return &values{x: x, node: n}, nil
 	case *plan.Filter:
 		return x.buildFilter(n, n.Columns())
+	case *plan.ClockFilter:
+		return x.buildClockFilter(n)
+	case *plan.Expiry:
+		return x.buildExpiry(n)
 	case *plan.Project:
 		return x.buildProject(n)
 	case *plan.Union:

@@ -134,3 +134,16 @@ func contains(e Expr, test func(Expr) bool) bool {
 	})
 	return found
 }
+
+// StandsAlone reports whether e, a part of a larger expression, can be evaluated
+// without it. It cannot if it mentions the value of a Let around it.
+func StandsAlone(e Expr) bool {
+	switch e := e.(type) {
+	case letValue:
+		return false
+	case *letExpr:
+		return StandsAlone(e.value)
+	default:
+		return every(Children(e), StandsAlone)
+	}
+}

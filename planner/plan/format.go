@@ -53,6 +53,10 @@ func (f *formatter) describe(node Node) string {
 		return "values " + rows + clause("as", f.columns(n.Output))
 	case *Filter:
 		return "filter " + f.expr(n.Predicate)
+	case *ClockFilter:
+		return "clock filter " + f.expr(n.Predicate) + " by " + f.column(n.Key)
+	case *Expiry:
+		return "expiry by " + f.column(n.Key)
 	case *Project:
 		return "project " + list(n.Items, f.item)
 	case *Union:

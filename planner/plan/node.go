@@ -143,3 +143,23 @@ func (m *ColumnMaker) New(name string, t vector.Type) expr.Column {
 	m.last++
 	return expr.Column{ID: m.last, Name: name, Type: t}
 }
+
+// MakerAfter returns a maker for a finished plan, whose IDs no column of it has.
+func MakerAfter(root Node) *ColumnMaker {
+	var m ColumnMaker
+	Walk(root, func(node Node) {
+		for _, column := range node.Columns() {
+			m.last = max(m.last, column.ID)
+		}
+	})
+	return &m
+}
+
+// WithColumn returns a node that has the columns of input and one that holds e, which it also returns.
+func WithColumn(input Node, e expr.Expr, maker *ColumnMaker) (Node, expr.Column) {
+	if column, ok := e.(expr.Column); ok {
+		return input, column
+	}
+	column := maker.New("KEY", e.ResultType())
+	return &Project{Input: input, Items: append(PassThrough(input.Columns()), Item{Column: column, Expr: e})}, column
+}

@@ -127,11 +127,15 @@ func startOf(unit datetime.Unit, n int64, zone *time.Location) time.Time {
 	return datetime.InZone(time.Unix(seconds, 0).UTC(), zone)
 }
 
-// elapsed counts the boundaries of an hour or a shorter unit from a to b, as a clock at a's offset would cross them.
+// elapsed counts the boundaries of an hour or a shorter unit from a to b, as a clock in a's zone would cross them.
 func elapsed(unit datetime.Unit, a, b time.Time) (int64, error) {
 	if seconds := unit.Nanos() / 1e9; seconds > 0 {
-		_, offset := a.Zone()
-		return datetime.FloorDiv(b.Unix()+int64(offset), seconds) - datetime.FloorDiv(a.Unix()+int64(offset), seconds), nil
+		// Within one zone each time has its own number, so that counts add up even where the zone's minutes have changed.
+		number := func(t time.Time) int64 {
+			_, offset := t.In(a.Location()).Zone()
+			return datetime.FloorDiv(t.Unix()+(int64(offset)%seconds+seconds)%seconds, seconds)
+		}
+		return number(b) - number(a), nil
 	}
 	seconds, perSecond := b.Unix()-a.Unix(), 1e9/unit.Nanos()
 	if max(seconds, -seconds) >= math.MaxInt64/perSecond {
