@@ -127,6 +127,10 @@ func (w windowing) share() expr.Expr {
 
 func (w windowing) countEvents(event expr.Expr) expr.Expr {
 	w.refuseFrame()
+	if w.scope.block.traitsOf(event)&hasWindow != 0 {
+		// The events are counted in a later pass, which must break ties as the one that found them did.
+		w.over.order = []sortKey{{value: w.add(plan.RowNumber, 0, countType)}}
+	}
 	w.over.frame = throughRow
 	return w.primitive(plan.Count, countType, when(w.must(expr.Predicate(event)), expr.True))
 }
