@@ -49,7 +49,7 @@ func Negate(e Expr) (Expr, error) {
 	body := func(args []*vector.Vector, rows int) (*vector.Vector, error) {
 		v := args[0]
 		if t.Kind == vector.Number {
-			return mapInts(t, rows, v.Nulls, func(i int) (vector.Int128, error) { return v.Int128(i).Neg(), nil })
+			return BuildInts(t, rows, v.Nulls, func(i int) (vector.Int128, error) { return v.Int128(i).Neg(), nil })
 		}
 		negated := make([]float64, rows)
 		for i, f := range v.Floats {

@@ -23,7 +23,7 @@ func (o exactOperation) body(args []*vector.Vector, rows int) (*vector.Vector, e
 	if ints, ok := o.narrow(a, b); ok {
 		return &vector.Vector{Type: o.result, Nulls: nulls, Ints: ints}, nil
 	}
-	return mapInts(o.result, rows, nulls, func(i int) (vector.Int128, error) { return o.wide(a.Int128(i), b.Int128(i)) })
+	return BuildInts(o.result, rows, nulls, func(i int) (vector.Int128, error) { return o.wide(a.Int128(i), b.Int128(i)) })
 }
 
 func (o exactOperation) narrow(a, b *vector.Vector) ([]int64, bool) {
@@ -169,7 +169,7 @@ func divisionByZero(op ArithmeticOp, dividend string) error {
 func floatBody(op ArithmeticOp) Body {
 	return func(args []*vector.Vector, rows int) (*vector.Vector, error) {
 		a, b, out := args[0].Floats[:rows], args[1].Floats[:rows], make([]float64, rows)
-		result := &vector.Vector{Type: vector.FloatType, Nulls: unionOfNulls(args), Floats: out}
+		result := &vector.Vector{Type: vector.FloatType, Nulls: NullsOf(args), Floats: out}
 		switch op {
 		case Add:
 			for i := range out {

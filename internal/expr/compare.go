@@ -125,7 +125,7 @@ func saturatedAt(e Expr, scale int) Expr {
 		if raised, ok := raiseScale(v, from, to); ok {
 			return raised, nil
 		}
-		return mapInts(to, rows, v.Nulls, func(i int) (vector.Int128, error) {
+		return BuildInts(to, rows, v.Nulls, func(i int) (vector.Int128, error) {
 			x, fits := decimal.Rescale(v.Int128(i), int(from.Scale), scale, decimal.HalfAwayFromZero)
 			if !fits {
 				x, _ = vector.Pow10(vector.MaxPrecision).Mul(vector.Widen(int64(v.Int128(i).Sign())))

@@ -12,7 +12,7 @@ func (c *compiler) comparisonStep(e *CompareExpr) step {
 	return c.apply(operands, func(args []*vector.Vector, rows int) (*vector.Vector, error) {
 		result := truths(test, args, rows)
 		if e.Op < IsNotDistinct {
-			result.Nulls = unionOfNulls(args)
+			result.Nulls = NullsOf(args)
 		}
 		return result, nil
 	})

@@ -84,7 +84,7 @@ func AddInterval(op ArithmeticOp, e Expr, interval Interval) (Expr, error) {
 	t, parts := widest(e.ResultType()), interval.parts()
 	build := func(env *Env) Body {
 		return func(args []*vector.Vector, rows int) (*vector.Vector, error) {
-			return mapInts(t, rows, args[0].Nulls, func(i int) (vector.Int128, error) {
+			return BuildInts(t, rows, args[0].Nulls, func(i int) (vector.Int128, error) {
 				moved, err := addParts(datetime.ToTime(t.Kind, args[0].Int128(i), env.Location()), parts)
 				return datetime.FromTime(t.Kind, moved), err
 			})
@@ -120,7 +120,7 @@ func dateArithmetic(op ArithmeticOp, left, right Expr) (Expr, error) {
 	}
 	sign := 1 - 2*bit(op == Subtract)
 	body := func(args []*vector.Vector, rows int) (*vector.Vector, error) {
-		return mapInts(vector.DateType, rows, unionOfNulls(args), func(i int) (vector.Int128, error) {
+		return BuildInts(vector.DateType, rows, NullsOf(args), func(i int) (vector.Int128, error) {
 			days := args[1].Int128(i)
 			moved := args[0].Ints[i] + sign*days.Int64()
 			if !days.FitsDigits(9) || max(moved, -moved) > datetime.MaxDays {

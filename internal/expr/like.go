@@ -45,7 +45,7 @@ func Like(subject Expr, patterns []Expr, options LikeOptions) (Expr, error) {
 // likeBody compiles a pattern once for each run of rows that have it, so once a batch for a constant.
 func likeBody(ignoreCase bool) Body {
 	return func(args []*vector.Vector, rows int) (*vector.Vector, error) {
-		result := &vector.Vector{Type: vector.BooleanType, Nulls: unionOfNulls(args), Ints: make([]int64, rows)}
+		result := &vector.Vector{Type: vector.BooleanType, Nulls: NullsOf(args), Ints: make([]int64, rows)}
 		var pattern likePattern
 		var lastText, lastEscape string
 		for i, subject := range args[0].Strings {

@@ -103,7 +103,7 @@ func Concat(args ...Expr) (Expr, error) {
 		}
 	}
 	return strictCall("||", t, true, func(args []*vector.Vector, rows int) (*vector.Vector, error) {
-		return BuildStrings(t, rows, unionOfNulls(args), func(dst []byte, i int) []byte {
+		return BuildStrings(t, rows, NullsOf(args), func(dst []byte, i int) []byte {
 			for _, arg := range args {
 				dst = append(dst, arg.Strings[i]...)
 			}

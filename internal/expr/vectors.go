@@ -30,9 +30,9 @@ func Int64s(v *vector.Vector, skip []bool) ([]int64, error) {
 	return v.Ints, nil
 }
 
-// mapInts computes a vector of the Ints layout, calling row for each position that nulls leaves out.
+// BuildInts computes a vector of the Ints layout, calling row for each position that nulls leaves out.
 // It is the general path, for values of any width. The loops over int64 sit beside their operators.
-func mapInts(t vector.Type, rows int, nulls []bool, row func(i int) (vector.Int128, error)) (*vector.Vector, error) {
+func BuildInts(t vector.Type, rows int, nulls []bool, row func(i int) (vector.Int128, error)) (*vector.Vector, error) {
 	out := &vector.Vector{Type: t, Nulls: nulls, Ints: make([]int64, rows)}
 	for i := range rows {
 		if out.IsNull(i) {
@@ -55,7 +55,8 @@ func bit(b bool) int64 {
 	return 0
 }
 
-func unionOfNulls(vectors []*vector.Vector) []bool {
+// NullsOf returns the mask of the rows that are NULL in any of the vectors. Do not change it.
+func NullsOf(vectors []*vector.Vector) []bool {
 	var nulls []bool
 	for _, v := range vectors {
 		nulls = UnionNulls(nulls, v.Nulls)

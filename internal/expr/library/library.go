@@ -10,6 +10,7 @@ var families = []func(*expr.Library){
 	addStrings, addSplitting, addSimilarity, addRegexps, addHashes, addEncodings,
 	addDateParts, addDateArithmetic, addDateConstructors, addContext, addGenerators,
 	addVariants, addObjects, addArrays, addTableFunctions,
+	addConditional, addNumeric, addRounding, addBitwise, addConversion,
 }
 
 var standard = sync.OnceValue(func() *expr.Library {
