@@ -23,9 +23,13 @@ func IsConnectionChatter(text string) bool {
 		return second.in(chatterSettings) && !third.is("=") && !l.finds("SELECT")
 	case first.is("SHOW"):
 		if second.in(listingScopes) {
-			second = l.next()
+			listing := l.next()
+			return listing.in(chatterListings)
 		}
-		return second.in(chatterListings)
+		// With nothing after it, SHOW VARIABLES is Snowflake's, and lists the variables of SET.
+		third := l.next()
+		bare := third.kind == endToken || third.is(";") || third.is("->>")
+		return second.in(chatterListings) && (!bare || !second.is("VARIABLES"))
 	case first.is("SELECT"):
 		third := l.next()
 		about := second.is("@@") || second.is("@") || second.in(chatterFunctions) && third.is("(")

@@ -190,6 +190,8 @@ func TestIsConnectionChatter(t *testing.T) {
 		"SELECT @@version FROM t":          false,
 		"SELECT '@@version'":               false,
 		"SELECT version":                   false,
+		"SHOW VARIABLES;":                  false,
+		"SHOW SESSION VARIABLES":           true,
 		"SHOW TABLES":                      false,
 		"":                                 false,
 	} {
