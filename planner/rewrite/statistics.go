@@ -9,7 +9,6 @@ import (
 // statistics is all that estimates read of a table.
 type statistics struct {
 	Rows   int64
-	Key    []uint32   `json:",omitzero"`
 	Unique [][]uint32 `json:",omitzero"`
 }
 
@@ -30,9 +29,9 @@ func PinStatistics(root plan.Node, record string) (plan.Node, string) {
 		}
 		table, pinned := *scan.Table, *scan
 		if s, ok := earlier[table.ID]; ok {
-			table.Rows, table.Key, table.Unique = s.Rows, s.Key, s.Unique
+			table.Rows, table.Unique = s.Rows, s.Unique
 		}
-		used[table.ID], pinned.Table = statistics{table.Rows, table.Key, table.Unique}, &table
+		used[table.ID], pinned.Table = statistics{table.Rows, table.Unique}, &table
 		return &pinned
 	})
 	text, _ := json.Marshal(used) // It holds only numbers.

@@ -1,15 +1,15 @@
 package rewrite
 
-import "github.com/dyntab/dyntab/planner/plan"
+import (
+	"slices"
+
+	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/planner/plan"
+)
 
 // mapInputs returns node over what change makes of each of its inputs.
 func mapInputs(node plan.Node, change func(plan.Node) plan.Node) plan.Node {
-	inputs := node.Inputs()
-	changed := make([]plan.Node, len(inputs))
-	for i, input := range inputs {
-		changed[i] = change(input)
-	}
-	return node.WithInputs(changed)
+	return node.WithInputs(mapped(node.Inputs(), change))
 }
 
 // bottomUp rebuilds a tree from the leaves, and does not enter subplans.
@@ -39,4 +39,62 @@ func eachTree(root plan.Node, pass func(plan.Node) plan.Node) plan.Node {
 // everywhere is bottomUp over the subplans too.
 func everywhere(root plan.Node, change func(plan.Node) plan.Node) plan.Node {
 	return eachTree(root, func(tree plan.Node) plan.Node { return bottomUp(tree, change) })
+}
+
+// exactly returns node with just the given columns, in that order.
+func exactly(node plan.Node, columns []expr.Column) plan.Node {
+	if slices.Equal(node.Columns(), columns) {
+		return node
+	}
+	return &plan.Project{Input: node, Items: plan.PassThrough(columns)}
+}
+
+// renamed returns the columns from of node as the columns to.
+func renamed(node plan.Node, from, to []expr.Column) plan.Node {
+	items := make([]plan.Item, len(to))
+	for i := range items {
+		items[i] = plan.Item{Column: to[i], Expr: from[i]}
+	}
+	return &plan.Project{Input: node, Items: items}
+}
+
+// asColumn returns a column that holds e, and node with it added unless it is there already.
+func (o *optimizer) asColumn(node plan.Node, e expr.Expr) (plan.Node, expr.Column) {
+	if column, ok := e.(expr.Column); ok {
+		return node, column
+	}
+	column := o.maker.New("KEY", e.ResultType())
+	items := append(plan.PassThrough(node.Columns()), plan.Item{Column: column, Expr: e})
+	return &plan.Project{Input: node, Items: items}, column
+}
+
+// copiesOf returns new columns with the names and types of the given ones.
+func (o *optimizer) copiesOf(columns []expr.Column) []expr.Column {
+	return mapped(columns, func(c expr.Column) expr.Column { return o.maker.New(c.Name, c.Type) })
+}
+
+// edited returns a changed copy of a node.
+func edited[N any](node *N, edit func(*N)) *N {
+	changed := *node
+	edit(&changed)
+	return &changed
+}
+
+func mapped[From, To any](items []From, change func(From) To) []To {
+	if items == nil {
+		return nil
+	}
+	changed := make([]To, len(items))
+	for i, item := range items {
+		changed[i] = change(item)
+	}
+	return changed
+}
+
+func selected[T any](items []T, test func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !test(item) })
+}
+
+func every[T any](items []T, test func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
 }

@@ -1,0 +1,226 @@
+package rewrite_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/dyntab/dyntab/planner"
+	"github.com/dyntab/dyntab/planner/plan"
+)
+
+func TestPushFilters(t *testing.T) {
+	shapes{
+		"SELECT 1 FROM a, b WHERE a.k = b.k AND a.x = 1 AND b.y > 2":                   "inner(filter(a) filter(b))",
+		"SELECT 1 FROM a LEFT JOIN b ON a.k = b.k AND b.x = 1 WHERE a.x = 1":           "left(filter(a) filter(b))",
+		"SELECT * FROM (SELECT k, SUM(x) FROM a GROUP BY k) WHERE k = 1":               "aggregate(filter(a))",
+		"SELECT * FROM (SELECT k FROM a UNION ALL SELECT k FROM b) WHERE k = 1":        "union(filter(a) filter(b))",
+		"SELECT * FROM (SELECT k, SUM(x) OVER (PARTITION BY k) s FROM a) WHERE k = 1":  "window(filter(a))",
+		"WITH w AS (SELECT k, COUNT(*) FROM a GROUP BY k) SELECT * FROM w WHERE k = 1": "aggregate(filter(a))",
+	}.check(t)
+}
+
+func TestFiltersStayWhereMovingWouldChangeRows(t *testing.T) {
+	shapes{
+		"SELECT 1 FROM a LEFT JOIN b ON a.k = b.k AND a.x = 1":                        "left?(a b)",
+		"SELECT 1 FROM a LEFT JOIN b ON a.k = b.k WHERE b.x IS NULL":                  "filter(left(a b))",
+		"SELECT 1 FROM a FULL JOIN b ON a.k = b.k AND b.x = 1":                        "full?(a b)",
+		"SELECT * FROM (SELECT k, SUM(x) s FROM a GROUP BY k) WHERE s = 1":            "filter(aggregate(a))",
+		"SELECT * FROM (SELECT y, SUM(x) OVER (PARTITION BY k) s FROM a) WHERE y = 1": "filter(window(a))",
+		"SELECT * FROM (SELECT k FROM a LIMIT 3) WHERE k = 1":                         "filter(limit(a))",
+		"SELECT 1 FROM a, b WHERE a.k = b.k AND RANDOM() > 0":                         "filter(inner(a b))",
+	}.check(t)
+}
+
+func TestWhatCanFailStaysBehindItsGuard(t *testing.T) {
+	shapes{
+		"SELECT 1 FROM a JOIN b ON a.k = b.k WHERE 1 / a.x > 0":                       "inner?(a b)",
+		"SELECT 1 FROM a, b WHERE 1 / a.x > 0 AND a.k = b.k":                          "inner(filter(a) b)",
+		"SELECT 1 FROM a, b WHERE a.x <> 0 AND 6 % a.x = b.k":                         "inner(filter(a) b)",
+		"SELECT 1 FROM a, b WHERE a.x > b.x AND 6 % a.x = b.k":                        "inner×?(a b)",
+		"SELECT 1 FROM a LEFT JOIN b ON a.x <> 0 AND 6 % a.x = b.k":                   "left?(a b)",
+		"SELECT 1 FROM b, c, a WHERE b.k = c.k AND 6 % b.x = a.k":                     "inner(inner(b c) a)",
+		"SELECT 1 FROM a WHERE k IN (SELECT k FROM b) AND 1 / x IN (SELECT x FROM c)": "semi(semi(a b) c)",
+	}.check(t)
+}
+
+func TestFactorAndWeakenDisjunctions(t *testing.T) {
+	shapes{
+		"SELECT 1 FROM a, b WHERE a.k = b.k AND a.x = 1 AND b.x = 2 OR a.k = b.k AND a.x = 3 AND b.x = 4": "inner?(filter(a) filter(b))",
+		"SELECT 1 FROM a, b WHERE a.k = b.k AND a.x = 1 OR a.k = b.k":                                     "inner(a b)",
+		"SELECT 1 FROM a, b WHERE a.k = b.k AND a.x = 1 OR b.x = 4":                                       "inner×?(a b)",
+	}.check(t)
+}
+
+func TestTransferPredicates(t *testing.T) {
+	shapes{
+		"SELECT 1 FROM a, b WHERE a.k = b.k AND a.k < 5":              "inner(filter(a) filter(b))",
+		"SELECT 1 FROM a, b WHERE a.k = b.k AND b.k IN (1, 2)":        "inner(filter(a) filter(b))",
+		"SELECT 1 FROM a LEFT JOIN b ON a.k = b.k WHERE a.k = 5":      "left(filter(a) filter(b))",
+		"SELECT 1 FROM a LEFT JOIN b ON a.k = b.k AND b.k = 5":        "left(a filter(b))",
+		"SELECT 1 FROM a, b WHERE a.k = b.k AND (a.k = 5 OR a.x = 1)": "inner(filter(a) b)",
+	}.check(t)
+}
+
+func TestStrengthenJoins(t *testing.T) {
+	shapes{
+		"SELECT 1 FROM a LEFT JOIN b ON a.k = b.k WHERE b.x = 1":                "inner(a filter(b))",
+		"SELECT 1 FROM a FULL JOIN b ON a.k = b.k WHERE b.x = 1":                "left(filter(b) a)",
+		"SELECT 1 FROM a LEFT JOIN b ON a.k = b.k JOIN c ON b.x = c.x":          "inner(inner(a b) c)",
+		"SELECT 1 FROM a LEFT JOIN b ON a.k = b.k WHERE b.x IS DISTINCT FROM 1": "filter(left(a b))",
+		"SELECT 1 FROM a LEFT JOIN b ON a.k = b.k WHERE b.x = 1 OR a.x = 1":     "filter(left(a b))",
+	}.check(t)
+}
+
+func TestLiftCorrelation(t *testing.T) {
+	shapes{
+		"SELECT 1 FROM a WHERE EXISTS (SELECT * FROM b WHERE b.k = a.k AND b.x = 1)":             "semi(a filter(b))",
+		"SELECT 1 FROM a WHERE NOT EXISTS (SELECT * FROM b WHERE b.k = a.k AND b.x > a.x)":       "anti?(a b)",
+		"SELECT EXISTS (SELECT * FROM b WHERE b.k = a.k) FROM a":                                 "mark(a b)",
+		"SELECT (SELECT COUNT(*) FROM b WHERE b.k = a.k) FROM a":                                 "left(a aggregate(b))",
+		"SELECT 1 FROM a WHERE x < (SELECT MAX(x) FROM b WHERE b.k = a.k)":                       "inner?(a aggregate(b))",
+		"SELECT (SELECT x FROM b WHERE b.k = a.k ORDER BY y LIMIT 1) FROM a":                     "left(a top(b))",
+		"SELECT 1 FROM a WHERE EXISTS (SELECT * FROM b)":                                         "semi×(a limit(b))",
+		"SELECT 1 FROM (SELECT k IN (SELECT k FROM b WHERE b.x = a.x) found FROM a) WHERE found": "semi(a b)",
+	}.check(t)
+}
+
+func TestJoinOnDomainWhereLiftingIsNotValid(t *testing.T) {
+	shapes{
+		"SELECT (SELECT MAX(x) FROM b WHERE b.k < a.k) FROM a":     "inner(shared left(shared aggregate(inner×?(shared b))))",
+		"SELECT (SELECT SUM(1 / x) FROM b WHERE b.k = a.k) FROM a": "inner(shared left(shared aggregate(inner(shared b))))",
+	}.check(t)
+}
+
+func TestTopK(t *testing.T) {
+	const over = " OVER (PARTITION BY k ORDER BY x) "
+	shapes{
+		"SELECT k + 1 FROM a ORDER BY x LIMIT 3":                               "sort(top(a))",
+		"SELECT * FROM a QUALIFY ROW_NUMBER()" + over + "= 1":                  "top(a)",
+		"SELECT * FROM (SELECT RANK()" + over + "n FROM a) WHERE n < 4":        "top(a)",
+		"SELECT k FROM (SELECT * FROM a ORDER BY x) GROUP BY k":                "aggregate(a)",
+		"SELECT k FROM a LIMIT 3":                                              "limit(a)",
+		"SELECT * FROM a QUALIFY ROW_NUMBER()" + over + "> 1":                  "filter(window(a))",
+		"SELECT LEAD(y)" + over + "FROM a QUALIFY ROW_NUMBER()" + over + "= 1": "filter(window(a))",
+	}.check(t)
+}
+
+func TestFoldConstants(t *testing.T) {
+	shapes{
+		"SELECT k FROM a WHERE 1 + 1 = 2 OR x = 1": "a",
+		"SELECT k FROM a WHERE 1 + 1 = 3":          "values",
+		"SELECT COUNT(*) FROM a WHERE NULL":        "aggregate(values)",
+		"SELECT k FROM a WHERE 1 / 0 = 1":          "filter(a)",
+	}.check(t)
+}
+
+func TestPushSemiJoin(t *testing.T) {
+	shapes{
+		"SELECT 1 FROM b, c WHERE b.k = c.k AND b.x IN (SELECT x FROM a)": "inner(semi(b a) c)",
+		"SELECT 1 FROM a, b WHERE a.k = b.k AND b.x IN (SELECT x FROM c)": "semi(inner(a b) c)",
+	}.check(t)
+}
+
+func TestPruneColumns(t *testing.T) {
+	scans := scansOf(abc.plan(t, "SELECT x FROM (SELECT a.x, b.y FROM a JOIN b ON a.k = b.k)", "").Root)
+	assert.Equal(t, []uint32{1, 2}, scans[0].Fields)
+	assert.Equal(t, []uint32{1}, scans[1].Fields)
+	shared := scansOf(abc.plan(t, "WITH w AS (SELECT * FROM a) SELECT x FROM w UNION ALL SELECT y FROM w", "").Root)
+	assert.Equal(t, []uint32{2, 3}, shared[0].Fields)
+	shapes{
+		"SELECT a.x FROM a LEFT JOIN (SELECT k, SUM(x) FROM b GROUP BY k) g ON a.k = g.k": "a",
+		"SELECT a.x FROM a LEFT JOIN b ON a.k = b.k":                                      "left(a b)",
+	}.check(t)
+}
+
+func TestConstrainScan(t *testing.T) {
+	for condition, want := range map[string]string{
+		"k = 3":                      "3..3 in 1",
+		"k IN (7, 2, NULL)":          "2..7 in 2",
+		"k >= 2 AND 9 > k":           "2..9 in 0",
+		"k = 1 OR k = 4 AND x = 1":   "1..4 in 2",
+		"k = 1 OR k BETWEEN 3 AND 5": "1..5 in 0",
+		"k = 1 OR x = 1":             "",
+		"k <> 1":                     "",
+	} {
+		got := ""
+		if c, ok := scansOf(abc.plan(t, "SELECT y FROM a WHERE "+condition, "").Root)[0].Constraints[1]; ok {
+			got = fmt.Sprintf("%s..%s in %d", c.Low.Int, c.High.Int, len(c.Points))
+		}
+		assert.Equal(t, want, got, condition)
+	}
+}
+
+func TestOrderJoins(t *testing.T) {
+	shapes{
+		"SELECT 1 FROM c, a, b WHERE c.k = b.k AND b.x = a.x":          "inner(c inner(a b))",
+		"SELECT 1 FROM c LEFT JOIN b ON c.k = b.k JOIN a ON c.x = a.x": "inner(left(c b) a)",
+	}.check(t)
+}
+
+func chain(tables int) string {
+	var from, where []string
+	for i := range tables {
+		// Neighbours in FROM are not neighbours in the chain.
+		from = append(from, fmt.Sprintf("%c t%d", "abc"[i%3], i*37%tables))
+		where = append(where, fmt.Sprintf("t%d.x = t%d.k", i, i+1))
+	}
+	return "SELECT t0.y FROM " + strings.Join(from, ", ") + " WHERE " + strings.Join(where[:tables-1], " AND ")
+}
+
+func TestLargeJoinsHaveKeys(t *testing.T) {
+	for _, tables := range []int{9, 10, 64} {
+		shape := outline(abc.plan(t, chain(tables), "").Root)
+		assert.Equal(t, tables-1, strings.Count(shape, "inner("), shape)
+	}
+	assert.Len(t, scansOf(abc.plan(t, chain(70), "").Root), 70)
+}
+
+func BenchmarkJoinOf64(b *testing.B) {
+	for sql := chain(64); b.Loop(); {
+		abc.plan(b, sql, "")
+	}
+}
+
+func TestPinnedStatisticsPinThePlan(t *testing.T) {
+	const sql = "SELECT a.y FROM a, b, c WHERE a.k = b.k AND b.x = c.x"
+	grown := tables{}.with("a", 1e9, "k x y z").with("b", 10_000, "k x y").with("c", 5, "k x y")
+	first := abc.plan(t, sql, "")
+	assert.NotEqual(t, planner.Fingerprint(first.Root), planner.Fingerprint(grown.plan(t, sql, "").Root))
+	assert.Equal(t, planner.Fingerprint(first.Root), planner.Fingerprint(grown.plan(t, sql, first.JoinOrder).Root))
+}
+
+func TestFingerprintTellsPlansApart(t *testing.T) {
+	seen := map[string]string{}
+	for _, sql := range []string{
+		"SELECT k FROM a", "SELECT x FROM a", "SELECT k FROM b", "SELECT k FROM a WHERE x = 1", "SELECT k FROM a WHERE x = 2",
+		"SELECT SUM(k) FROM a", "SELECT SUM(DISTINCT k) FROM a", "SELECT k FROM a ORDER BY k LIMIT 1", "SELECT k FROM a ORDER BY k DESC LIMIT 1",
+		"SELECT SUM(k) OVER (ORDER BY x ROWS 1 PRECEDING) FROM a", "SELECT SUM(k) OVER (ORDER BY x ROWS 2 PRECEDING) FROM a",
+		"SELECT LAG(k) OVER (ORDER BY x) FROM a", "SELECT LEAD(k) OVER (ORDER BY x) FROM a",
+		"SELECT LISTAGG(k, ',') FROM a", "SELECT LISTAGG(k, ';') FROM a",
+	} {
+		root := abc.plan(t, sql, "").Root
+		assert.Empty(t, seen[planner.Fingerprint(root)], "%s\n%s", sql, plan.Canonical(root))
+		seen[planner.Fingerprint(root)] = sql
+	}
+}
+
+func TestUniqueKey(t *testing.T) {
+	for sql, want := range map[string]string{
+		"SELECT SUM(x), k FROM a GROUP BY k": "[1] true",
+		"SELECT COUNT(*) FROM a":             "[] true",
+		"SELECT DISTINCT x, y FROM a":        "[0 1] true",
+		"SELECT x, k FROM a QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY x) = 1":                                   "[1] true",
+		"SELECT g.k, h.x FROM (SELECT DISTINCT k FROM a) g LEFT JOIN (SELECT k, MAX(x) x FROM b GROUP BY k) h USING (k)": "[0] true",
+		"SELECT k FROM a":                     "[] false",
+		"SELECT k FROM a GROUP BY k, x":       "[] false",
+		"SELECT k FROM a GROUP BY ROLLUP (k)": "[] false",
+		"SELECT x, k FROM a QUALIFY RANK() OVER (PARTITION BY k ORDER BY x) = 1": "[] false",
+		"SELECT g.k FROM (SELECT DISTINCT k FROM a) g JOIN b USING (k)":          "[] false",
+	} {
+		positions, ok := planner.UniqueKey(abc.plan(t, sql, "").Root)
+		assert.Equal(t, want, fmt.Sprint(positions, ok), sql)
+	}
+}
