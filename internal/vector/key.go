@@ -108,11 +108,7 @@ func (k *Keys) encodeColumn(column *Vector, order Order) {
 		}
 		return
 	}
-	nullTag := byte(tagNullLast)
-	if order.NullsFirst != order.Descending {
-		nullTag = tagNullFirst
-	}
-	layout := column.Type.Kind.Layout()
+	nullTag, layout := order.nullTag(), column.Type.Kind.Layout()
 	for i, end := range ends {
 		switch {
 		case column.IsNull(i):
@@ -128,11 +124,33 @@ func (k *Keys) encodeColumn(column *Vector, order Order) {
 	}
 }
 
-// AppendKey appends the encoding of one value to key.
+// AppendKey appends the encoding of one value to key. It may overwrite any of key's spare capacity.
 func AppendKey(key []byte, value Value, order Order) []byte {
-	var keys Keys
-	keys.Encode([]*Vector{Repeat(value, 1)}, []Order{order}, 1)
-	return append(key, keys.At(0)...)
+	const longestFixed = 17 + 8 // Integers are written a word at a time.
+	key = slices.Grow(key, longestFixed+2*len(value.Str))
+	field, size := key[len(key):cap(key)], 1
+	switch layout := value.Type.Kind.Layout(); {
+	case value.Null:
+		field[0] = order.nullTag()
+	case layout == Strings:
+		size = putString(field, value.Str)
+	case layout == Floats:
+		size = putFloat(field, value.Float)
+	default:
+		size = putInt128(field, value.Int)
+	}
+	if order.Descending {
+		flip(field[:size])
+	}
+	return key[:len(key)+size]
+}
+
+// nullTag returns the tag of NULL, before any flip.
+func (o Order) nullTag() byte {
+	if o.NullsFirst != o.Descending {
+		return tagNullFirst
+	}
+	return tagNullLast
 }
 
 func putInt64(field []byte, x int64) int {

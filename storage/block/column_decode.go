@@ -1,0 +1,149 @@
+package block
+
+import (
+	"math"
+	"strings"
+	"unsafe"
+
+	"github.com/dyntab/dyntab/internal/vector"
+)
+
+// columnReader gives random access to one encoded column.
+type columnReader struct {
+	Column
+	encoding encoding
+	nulls    []byte
+	values   packed // integers, low words, float bits or dictionary codes
+	high     packed
+	entries  int // strings in text
+	ends     packed
+	text     []byte
+}
+
+func openColumn(column Column, data []byte, rows int) columnReader {
+	r := columnReader{Column: column, encoding: encoding(data[0])}
+	hasNulls, data := data[1] == 1, data[2:]
+	if hasNulls {
+		r.nulls, data = data[:(rows+7)/8], data[(rows+7)/8:]
+	}
+	switch r.encoding {
+	case plainText:
+		r.ends, r.text = readPacked(data, rows)
+	case dictionary:
+		r.entries, data = readCount(data)
+		r.values, data = readPacked(data, rows)
+		r.ends, r.text = readPacked(data, r.entries)
+	case wideInts:
+		r.values, data = readPacked(data, rows)
+		r.high, _ = readPacked(data, rows)
+	default:
+		r.values, _ = readPacked(data, rows)
+	}
+	return r
+}
+
+func (r *columnReader) isNull(row int) bool { return r.nulls != nil && r.nulls[row/8]>>(row%8)&1 == 1 }
+
+// offset returns where the string with the given number starts in the text.
+func (r *columnReader) offset(entry int) int {
+	if entry == 0 {
+		return 0
+	}
+	return int(r.ends.at(entry - 1))
+}
+
+// value returns one value, whose string points into the block and must not be kept.
+func (r *columnReader) value(row int) vector.Value {
+	if r.isNull(row) {
+		return vector.NullValue(r.Type)
+	}
+	switch r.encoding {
+	case absent:
+		return r.defaultValue()
+	case narrowInts:
+		return vector.IntValue(r.Type, r.values.at(row))
+	case wideInts:
+		return vector.Value{Type: r.Type, Int: vector.Int128{High: r.high.at(row), Low: uint64(r.values.at(row))}}
+	case floats:
+		return vector.Value{Type: r.Type, Float: math.Float64frombits(uint64(r.values.at(row)))}
+	case dictionary:
+		row = int(r.values.at(row))
+	}
+	text := r.text[r.offset(row):r.offset(row+1)]
+	return vector.Value{Type: r.Type, Str: unsafe.String(unsafe.SliceData(text), len(text))}
+}
+
+func (r *columnReader) decode(spans []Span, n int) *vector.Vector {
+	if r.encoding == absent {
+		return vector.Repeat(r.defaultValue(), n)
+	}
+	v := vector.New(r.Type, n)
+	if len(spans) == 0 {
+		return v
+	}
+	switch r.encoding {
+	case floats:
+		r.decodeFloats(v.Floats, spans)
+	case plainText:
+		r.decodeText(v.Strings, spans)
+	case dictionary:
+		r.decodeDictionary(v.Strings, spans)
+	case wideInts:
+		v.High = make([]int64, n)
+		r.high.decode(v.High, spans)
+		r.values.decode(v.Ints, spans)
+	default:
+		r.values.decode(v.Ints, spans)
+	}
+	if r.nulls != nil {
+		v.Nulls = make([]bool, n)
+		r.decodeNulls(v.Nulls, spans)
+	}
+	return v
+}
+
+func (r *columnReader) decodeNulls(out []bool, spans []Span) {
+	for _, span := range spans {
+		for i := range span.End - span.Start {
+			out[span.To+i] = r.isNull(span.Start + i)
+		}
+	}
+}
+
+func (r *columnReader) decodeFloats(out []float64, spans []Span) {
+	for _, span := range spans {
+		for i := range span.End - span.Start {
+			out[span.To+i] = math.Float64frombits(uint64(r.values.at(span.Start + i)))
+		}
+	}
+}
+
+// decodeText makes every string a piece of one allocation.
+func (r *columnReader) decodeText(out []string, spans []Span) {
+	size := 0
+	for _, span := range spans {
+		size += r.offset(span.End) - r.offset(span.Start)
+	}
+	var all strings.Builder
+	all.Grow(size)
+	for _, span := range spans {
+		first, start := r.offset(span.Start), all.Len()
+		shift := start - first
+		all.Write(r.text[first:r.offset(span.End)])
+		text := all.String()
+		for i := range span.End - span.Start {
+			end := int(r.ends.at(span.Start+i)) + shift
+			out[span.To+i], start = text[start:end], end
+		}
+	}
+}
+
+func (r *columnReader) decodeDictionary(out []string, spans []Span) {
+	var entries [maxDictionary]string
+	r.decodeText(entries[:], []Span{{End: r.entries}})
+	for _, span := range spans {
+		for i := range span.End - span.Start {
+			out[span.To+i] = entries[byte(r.values.at(span.Start+i))]
+		}
+	}
+}

@@ -1,0 +1,135 @@
+package storage
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/vector"
+	"github.com/dyntab/dyntab/storage/block"
+	"github.com/dyntab/dyntab/storage/rowsort"
+)
+
+// ErrExpired says that a table's log no longer reaches back to the version asked for.
+var ErrExpired = sqlerr.New(sqlerr.Invalid, "the table's history has expired")
+
+// Changes passes a table's net change since a version to emit, one batch at a
+// time. Every row in it was in the table then, or is now. An update of columns
+// that were not asked for may show as a row taken away and added back.
+func (s *Snapshot) Changes(ctx context.Context, read Read, since Version, emit func(*vector.Batch) error) error {
+	t, err := s.table(read.Table)
+	if err != nil {
+		return err
+	}
+	columns, err := t.schema.columns(read.Fields)
+	if err != nil {
+		return err
+	}
+	span, err := s.logSince(t, since)
+	if err != nil {
+		return err
+	}
+	if !span.mayCancel {
+		return s.readLog(ctx, span, columns, emit)
+	}
+	file := s.store.newSpill()
+	defer file.discard()
+	layout := &rowsort.Layout{Columns: append(slices.Clip(columns), rowIDColumn), Key: []int{len(columns)}}
+	net := file.newBuffer(layout)
+	if err := s.readLog(ctx, span, layout.Columns, func(rows *vector.Batch) error { return net.Add(ctx, rows) }); err != nil {
+		return err
+	}
+	return net.Cursor(nil, nil).Each(ctx, func(rows *rowsort.Chunk) error { return emitLeading(rows, len(columns), emit) })
+}
+
+// Rewind returns a snapshot whose scans show some tables as they were at earlier
+// versions, with the columns that they have now. The caller must Close it, as well as s.
+func (s *Snapshot) Rewind(ctx context.Context, versions map[uint64]Version) (*Snapshot, error) {
+	file := s.store.newSpill()
+	s.users.Add(1)
+	past := &Snapshot{view: s.view, store: s.store, overlays: map[uint64]overlay{}, close: sync.OnceFunc(func() {
+		file.discard()
+		s.release()
+	})}
+	for id, version := range versions {
+		var err error
+		if past.overlays[id], err = s.undo(ctx, id, version, file); err != nil {
+			past.Close()
+			return nil, err
+		}
+	}
+	return past, nil
+}
+
+func (s *Snapshot) undo(ctx context.Context, id uint64, since Version, file *spill) (overlay, error) {
+	t, err := s.table(id)
+	if err != nil {
+		return overlay{}, err
+	}
+	span, err := s.logSince(t, since)
+	if err != nil {
+		return overlay{}, err
+	}
+	change := file.newBuffer(t.layout)
+	err = s.readLog(ctx, span, t.layout.Columns, func(rows *vector.Batch) error { return change.Add(ctx, rows.Negate()) })
+	change.Settle()
+	return overlay{defined: t.Defined, change: change}, err
+}
+
+// logSpan is the end of a table's log.
+type logSpan struct {
+	table      *table
+	firstBlock uint64
+	// mayCancel says that one commit may have deleted a row that an earlier one inserted.
+	mayCancel bool
+}
+
+func (s *Snapshot) logSince(t *table, since Version) (logSpan, error) {
+	span, inserted := logSpan{table: t, firstBlock: t.Extent.LogBlocks}, noIDs
+	if since < t.LogStart {
+		return span, ErrExpired
+	}
+	if since >= t.Changed {
+		return span, nil
+	}
+	err := s.eachCommit(t, since, func(_ Version, entry logEntry) bool {
+		span.firstBlock, span.mayCancel = min(span.firstBlock, entry.FirstBlock), inserted.overlaps(entry.DeletedIDs)
+		inserted = inserted.union(entry.InsertedIDs)
+		return !span.mayCancel
+	})
+	return span, err
+}
+
+// readLog joins the blocks of small commits into batches that are worth a pass through a plan.
+func (s *Snapshot) readLog(ctx context.Context, span logSpan, columns []Column, emit func(*vector.Batch) error) error {
+	t := span.table
+	if span.firstBlock == t.Extent.LogBlocks {
+		return nil
+	}
+	var small *vector.Batch
+	keys := keyRange{logSpace.key(t.id, span.firstBlock), logSpace.key(t.id, t.Extent.LogBlocks)}
+	err := each(s.reader, keys, func(_, data []byte) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		rows := block.Open(data).Decode(columns)
+		s.store.blocksRead.Add(1)
+		s.store.rowsRead.Add(int64(rows.Len()))
+		if rows.Len() >= vector.BatchSize/8 {
+			return emit(rows)
+		}
+		if small == nil {
+			small = vector.NewBatch(block.Types(columns))
+		}
+		if small.AppendBatch(rows); small.Len() < vector.BatchSize/2 {
+			return nil
+		}
+		rows, small = small, nil
+		return emit(rows)
+	})
+	if err != nil || small == nil {
+		return err
+	}
+	return emit(small)
+}

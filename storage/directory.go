@@ -1,0 +1,104 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/dyntab/dyntab/internal/sqlerr"
+)
+
+// FormatVersion is the version of everything stored, apart from operator state.
+const FormatVersion = 1
+
+// What a database's folder holds. The format is outside Pebble so that it can be
+// read without changing anything.
+const (
+	formatFile  = "FORMAT"
+	formatDraft = "FORMAT.new"
+	formatLine  = "dyntab %d\n"
+	dataFolder  = "data"
+	spillFolder = "spill"
+)
+
+// claimFolder makes dir a database if it is empty or missing, locks it, and
+// removes what an interrupted process left in it.
+func claimFolder(fs vfs.FS, dir string) (*pebble.Lock, error) {
+	if err := fs.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	if err := checkFormat(fs, dir); err != nil {
+		return nil, err
+	}
+	data, spill := fs.PathJoin(dir, dataFolder), fs.PathJoin(dir, spillFolder)
+	if err := fs.MkdirAll(data, 0o755); err != nil {
+		return nil, err
+	}
+	lock, err := pebble.LockDirectory(data, fs)
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.Conflict, "the folder is in use by another process, or cannot be locked: %w", err)
+	}
+	if err := errors.Join(fs.RemoveAll(spill), fs.MkdirAll(spill, 0o755), syncFolder(fs, dir)); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return lock, nil
+}
+
+func checkFormat(fs vfs.FS, dir string) error {
+	names, err := fs.List(dir)
+	if err != nil {
+		return err
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == formatDraft || name == "lost+found" })
+	if len(names) == 0 {
+		return writeFormat(fs, dir)
+	}
+	notDatabase := sqlerr.New(sqlerr.Invalid, "the folder is not empty, and is not a dyntab database")
+	if !slices.Contains(names, formatFile) {
+		return notDatabase
+	}
+	file, err := fs.Open(fs.PathJoin(dir, formatFile))
+	if err != nil {
+		return err
+	}
+	text, err := io.ReadAll(io.LimitReader(file, 64))
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	var version int
+	if _, err := fmt.Sscanf(string(text), formatLine, &version); err != nil {
+		return notDatabase
+	}
+	if version != FormatVersion {
+		return sqlerr.New(sqlerr.Unsupported, "it has format version %d, and this build reads version %d; use a newer dyntab", version, FormatVersion)
+	}
+	return nil
+}
+
+func writeFormat(fs vfs.FS, dir string) error {
+	draft := fs.PathJoin(dir, formatDraft)
+	file, err := fs.Create(draft, vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, formatLine, FormatVersion)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := fs.Rename(draft, fs.PathJoin(dir, formatFile)); err != nil {
+		return err
+	}
+	return errors.Join(syncFolder(fs, dir), syncFolder(fs, fs.PathDir(dir)))
+}
+
+func syncFolder(fs vfs.FS, dir string) error {
+	folder, err := fs.OpenDir(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

@@ -1,0 +1,122 @@
+package storage
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// maxFileBytes keeps a later compaction from having to rewrite much at once.
+const maxFileBytes = 32 << 20
+
+// flush makes the staged writes take effect, all or none.
+func (s *Store) flush(writes *staged, durability durability) error {
+	if len(writes.files) > 0 {
+		return s.ingest(writes)
+	}
+	batch := s.db.NewBatch()
+	for _, w := range writes.take() {
+		if err := writes.apply(w, batchWriter{batch}); err != nil {
+			return errors.Join(err, batch.Close())
+		}
+	}
+	if durability == synced {
+		s.syncs.Add(1)
+	}
+	err := s.health.guard(func() error { return batch.Commit(&pebble.WriteOptions{Sync: durability == synced}) })
+	if err != nil {
+		return err // Pebble may still hold the batch.
+	}
+	return batch.Close()
+}
+
+type batchWriter struct{ batch *pebble.Batch }
+
+func (w batchWriter) Set(key, value []byte) error { return w.batch.Set(key, value, nil) }
+
+func (w batchWriter) Delete(key []byte) error { return w.batch.Delete(key, nil) }
+
+func (w batchWriter) DeleteRange(start, end []byte) error {
+	return w.batch.DeleteRange(start, end, nil)
+}
+
+func (s *Store) ingest(writes *staged) error {
+	if err := s.writeFiles(context.Background(), writes); err != nil {
+		return err
+	}
+	s.syncs.Add(1)
+	return s.health.guard(func() error {
+		// The files bypass Pebble's log, and must not outlive an unsynced commit that they build on.
+		if err := errors.Join(s.db.LogData(nil, pebble.Sync), s.health.err()); err != nil {
+			return err
+		}
+		if err := s.db.Ingest(context.Background(), writes.files); err != nil {
+			return fmt.Errorf("committing a large transaction: %w", err)
+		}
+		writes.files = nil
+		return nil
+	})
+}
+
+// writeFiles moves the staged writes into sorted files. The files of one Ingest
+// must not overlap, so none holds keys of two owners, and each owner's keys must
+// all be written by one call.
+func (s *Store) writeFiles(ctx context.Context, from *staged) error {
+	for writes := from.take(); len(writes) > 0; {
+		n := fileLength(writes)
+		path := s.temporaryPath()
+		from.files = append(from.files, path)
+		if err := s.writeFile(ctx, path, from, writes[:n]); err != nil {
+			return fmt.Errorf("writing a large transaction: %w", err)
+		}
+		writes = writes[n:]
+	}
+	return nil
+}
+
+// fileLength returns how many of the writes go into the first file.
+func fileLength(writes []write) int {
+	var size int
+	var deletedUpTo []byte
+	for i, w := range writes {
+		if !bytes.HasPrefix(w.key, writes[0].key[:ownerLength]) || size >= maxFileBytes && bytes.Compare(w.key, deletedUpTo) >= 0 {
+			return i
+		}
+		if size += len(w.value) + w.size; w.operation == deleteRange {
+			deletedUpTo = w.value
+		}
+	}
+	return len(writes)
+}
+
+func (s *Store) writeFile(ctx context.Context, path string, from *staged, writes []write) (err error) {
+	file, err := s.options.FS.Create(path, vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	table := sstable.NewWriter(objstorageprovider.NewFileWritable(file), s.pebbleOptions.MakeWriterOptions(0, s.db.TableFormat()))
+	defer func() { err = errors.Join(err, table.Close()) }()
+	for _, w := range writes {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := from.apply(w, table); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// discardFiles removes the files that were not ingested. The next Open removes any that resist.
+func (s *Store) discardFiles(writes *staged) {
+	for _, path := range writes.files {
+		_ = s.options.FS.Remove(path)
+	}
+	writes.files = nil
+}

@@ -1,0 +1,45 @@
+package storage
+
+import (
+	"encoding/binary"
+	"sync/atomic"
+
+	"github.com/dyntab/dyntab/storage/block"
+)
+
+// notCounted is the count of recent entries until the first write after opening.
+const notCounted = -1
+
+// segment describes a block. It owns the keys from its first up to the next segment's.
+//
+// Recent entries are stored under the segment's id, which folding retires. So no
+// read ever steps over the entries that a fold has removed.
+type segment struct {
+	id         uint64
+	rows, size int
+	first      []byte
+	bounds     block.Bounds
+	// recent is at least the number of recent entries, in every version that has the segment.
+	recent atomic.Int64
+}
+
+// emptySegment returns the one segment of a table with no blocks. It is not saved.
+func emptySegment() *segment { return &segment{} }
+
+func (s *segment) encode() []byte {
+	data := binary.LittleEndian.AppendUint32(nil, uint32(s.rows))
+	data = binary.LittleEndian.AppendUint32(data, uint32(s.size))
+	return appendSized(appendSized(appendSized(data, s.first), s.bounds.Low), s.bounds.High)
+}
+
+// decodeSegment keeps data.
+func decodeSegment(id uint64, data []byte) *segment {
+	s := &segment{id: id, rows: int(binary.LittleEndian.Uint32(data)), size: int(binary.LittleEndian.Uint32(data[4:]))}
+	s.first, data = cutSized(data[8:])
+	s.bounds.Low, data = cutSized(data)
+	s.bounds.High, _ = cutSized(data)
+	return s
+}
+
+// foldAt returns the number of changed rows from which the block is worth rewriting.
+func (s *segment) foldAt(blockRows int) int64 { return int64(max(s.rows/5, blockRows/64, 3)) }

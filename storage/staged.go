@@ -1,0 +1,137 @@
+package storage
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+)
+
+type operation uint8
+
+// Among writes to one key, ranges come first.
+const (
+	deleteRange operation = iota // the value is the end
+	setKey
+	deleteKey
+	setGroup // the value is a list of ascending suffixes of the key, each with its value
+)
+
+type write struct {
+	operation  operation
+	key, value []byte
+	// offset and size locate a value that was spilled.
+	offset int64
+	size   int
+}
+
+// staged is the writes of one commit, in any order. Deleted ranges take effect
+// before everything else, and of two writes to one key the later counts.
+type staged struct {
+	writes []write
+	// spill, unless nil, takes the values that do not fit in memory.
+	spill   *spill
+	bytes   int
+	spilled bool
+	// files hold the writes that have been made ready to ingest.
+	files []string
+}
+
+func (s *staged) set(key, value []byte) {
+	s.writes = append(s.writes, write{operation: setKey, key: key, value: value})
+}
+
+func (s *staged) delete(key []byte) {
+	s.writes = append(s.writes, write{operation: deleteKey, key: key})
+}
+
+// deleteRange takes a range within one owner's keys.
+func (s *staged) deleteRange(keys keyRange) {
+	s.writes = append(s.writes, write{operation: deleteRange, key: keys.low, value: keys.high})
+}
+
+// add stages a setKey or setGroup whose value may be large.
+func (s *staged) add(operation operation, key, value []byte) (err error) {
+	w := write{operation: operation, key: key, value: value}
+	if s.bytes += len(value); s.bytes > s.spill.store.options.SpillBytes/2 {
+		if w.offset, err = s.spill.Append(value); err != nil {
+			return err
+		}
+		w.value, w.size, s.spilled = nil, len(value), true
+	}
+	s.writes = append(s.writes, w)
+	return nil
+}
+
+// appendToGroup adds an entry to the value of a setGroup.
+func appendToGroup(group, suffix, value []byte) []byte {
+	return appendSized(appendSized(group, suffix), value)
+}
+
+func appendSized(data, field []byte) []byte {
+	return append(binary.AppendUvarint(data, uint64(len(field))), field...)
+}
+
+func cutSized(data []byte) (field, rest []byte) {
+	size, n := binary.Uvarint(data)
+	return data[n:][:size:size], data[n:][size:]
+}
+
+// writer is what a Pebble batch and a sorted file have in common.
+type writer interface {
+	Set(key, value []byte) error
+	Delete(key []byte) error
+	DeleteRange(start, end []byte) error
+}
+
+// take removes the writes, and returns them in key order with no key twice and no ranges that overlap.
+func (s *staged) take() []write {
+	slices.SortStableFunc(s.writes, func(a, b write) int {
+		if order := bytes.Compare(a.key, b.key); order != 0 {
+			return order
+		}
+		return int(min(a.operation, setKey)) - int(min(b.operation, setKey))
+	})
+	kept, lastRange := s.writes[:0], -1
+	for _, w := range s.writes {
+		last := len(kept) - 1
+		switch {
+		case w.operation == deleteRange && lastRange >= 0 && bytes.Compare(w.key, kept[lastRange].value) < 0:
+			if bytes.Compare(w.value, kept[lastRange].value) > 0 {
+				kept[lastRange].value = w.value
+			}
+		case w.operation == deleteRange:
+			kept, lastRange = append(kept, w), len(kept)
+		case last != lastRange && bytes.Equal(kept[last].key, w.key):
+			kept[last] = w
+		default:
+			kept = append(kept, w)
+		}
+	}
+	s.writes = nil
+	return kept
+}
+
+func (s *staged) apply(w write, to writer) (err error) {
+	if w.size > 0 {
+		if w.value, err = s.spill.Read(w.offset, w.size); err != nil {
+			return err
+		}
+	}
+	switch w.operation {
+	case deleteRange:
+		return to.DeleteRange(w.key, w.value)
+	case deleteKey:
+		return to.Delete(w.key)
+	case setKey:
+		return to.Set(w.key, w.value)
+	}
+	key := slices.Clip(w.key)
+	for group := w.value; len(group) > 0 && err == nil; {
+		var suffix, value []byte
+		suffix, group = cutSized(group)
+		value, group = cutSized(group)
+		key = append(key[:len(w.key)], suffix...)
+		err = to.Set(key, value)
+	}
+	return err
+}

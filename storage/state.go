@@ -1,0 +1,43 @@
+package storage
+
+import "github.com/dyntab/dyntab/storage/arrangement"
+
+// State returns the arrangements of a table as they are in snapshot, which must
+// have been taken after locking the table. What is flushed commits with tx. The caller must Close it.
+func (tx *Tx) State(snapshot *Snapshot, table uint64) *arrangement.State {
+	return arrangement.NewState(pageStore{tx: tx, snapshot: snapshot, prefix: stateSpace.key(table)}, tx.store.pages, tx.store.scratch)
+}
+
+// NewState is State for a table that starts again: it discards the stored arrangements.
+func (tx *Tx) NewState(table uint64) *arrangement.State {
+	tx.bulk.deleteRange(withPrefix(stateSpace.key(table)))
+	return tx.State(nil, table)
+}
+
+// pageStore is one table's part of the state space. With no snapshot it is empty.
+type pageStore struct {
+	tx       *Tx
+	snapshot *Snapshot
+	prefix   []byte
+}
+
+func (p pageStore) key(key []byte) []byte { return append(p.prefix[:ownerLength:ownerLength], key...) }
+
+func (p pageStore) Get(key []byte) ([]byte, error) {
+	if p.snapshot == nil {
+		return nil, nil
+	}
+	return p.snapshot.value(p.key(key))
+}
+
+func (p pageStore) Put(key, value []byte) error { return p.tx.bulk.add(setKey, p.key(key), value) }
+
+func (p pageStore) Delete(key []byte) error {
+	p.tx.bulk.delete(p.key(key))
+	return nil
+}
+
+func (p pageStore) DeleteRange(start, end []byte) error {
+	p.tx.bulk.deleteRange(keyRange{p.key(start), p.key(end)})
+	return nil
+}

@@ -1,0 +1,160 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/dyntab/dyntab/internal/clock"
+	"github.com/dyntab/dyntab/internal/vector"
+	"github.com/dyntab/dyntab/storage/arrangement"
+)
+
+const (
+	defaultMemoryBudget = 1 << 30
+	minMemoryBudget     = 8 << 20
+)
+
+// Options say how to open a Store.
+type Options struct {
+	// Dir is the database's folder. Without one the database is in memory.
+	Dir string
+	// Clock dates the commits. Nil means the real one. Under a manual clock nothing runs in the background.
+	Clock clock.Clock
+	// MemoryBudget is the bytes for caches, operators and transactions. 0 picks a default.
+	MemoryBudget int64
+	// Logger may be nil, for silence.
+	Logger *slog.Logger
+
+	// The rest is for tests, and zero otherwise.
+
+	// FS is the file system that Dir is on.
+	FS vfs.FS
+	// BlockRows is the most rows in a block.
+	BlockRows int
+	// SpillBytes is how much a transaction holds in memory for each table.
+	SpillBytes int
+}
+
+func (o Options) withDefaults() Options {
+	switch {
+	case o.FS != nil:
+	case o.Dir == "":
+		o.FS, o.Dir = vfs.NewMem(), "/memory"
+	default:
+		o.FS, o.Dir = vfs.Default, filepath.Clean(o.Dir)
+	}
+	o.Clock = cmp.Or[clock.Clock](o.Clock, clock.Real{})
+	o.MemoryBudget = max(minMemoryBudget, cmp.Or(o.MemoryBudget, defaultMemoryBudget))
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	o.BlockRows = cmp.Or(o.BlockRows, vector.BatchSize)
+	o.SpillBytes = cmp.Or(o.SpillBytes, int(min(o.MemoryBudget/32, 64<<20)))
+	return o
+}
+
+// Store is one open database. It is safe for concurrent use.
+type Store struct {
+	options       Options
+	manualClock   bool
+	db            *pebble.DB
+	pebbleOptions *pebble.Options
+	health        *health
+
+	sequencer sequencer
+	locks     lockTable
+	counters  counters
+	folder    folder
+	scratch   *arrangement.Scratch
+	pages     *arrangement.Cache
+	lastSpill atomic.Uint64
+
+	rowsRead, blocksRead, keysRead, syncs atomic.Int64
+
+	closeOnce sync.Once
+}
+
+// Open opens a database, and makes it if the folder is missing or empty. It
+// leaves any other folder that it cannot read untouched.
+func Open(options Options) (*Store, error) {
+	s := &Store{options: options.withDefaults()}
+	if err := s.open(); err != nil {
+		return nil, fmt.Errorf("cannot open the database in %s: %w", s.options.Dir, err)
+	}
+	return s, nil
+}
+
+func (s *Store) open() error {
+	o := s.options
+	lock, err := claimFolder(o.FS, o.Dir)
+	if err != nil {
+		return err
+	}
+	_, s.manualClock = o.Clock.(*clock.Manual)
+	s.health = &health{logger: o.Logger}
+	s.pebbleOptions = pebbleOptions(o, lock, s.health)
+	if s.db, err = pebble.Open(o.FS.PathJoin(o.Dir, dataFolder), s.pebbleOptions); err != nil {
+		return errors.Join(describe(err), lock.Close())
+	}
+	if err := s.load(); err != nil {
+		return errors.Join(err, s.db.Close(), lock.Close())
+	}
+	s.pages = arrangement.NewCache(o.MemoryBudget / 4)
+	s.scratch = arrangement.NewScratch(o.MemoryBudget/4, func() (arrangement.File, error) { return s.newSpill(), nil })
+	s.startFolder()
+	return nil
+}
+
+// Close saves the clock and the counters, and closes the database. Close every
+// snapshot and transaction first. Later calls do nothing.
+func (s *Store) Close() (err error) {
+	s.closeOnce.Do(func() {
+		s.stopFolder()
+		err = s.sequence(s.counters.giveBack(), synced, func(c *commit) error {
+			c.lease, c.last = 0, true
+			return nil
+		})
+		s.sequencer.current.release()
+		err = errors.Join(err, s.health.guard(s.db.Close), s.pebbleOptions.Lock.Close())
+	})
+	return err
+}
+
+// Scratch returns the working memory that all queries and refreshes share.
+func (s *Store) Scratch() *arrangement.Scratch { return s.scratch }
+
+// Stats counts a store's work since it was opened.
+type Stats struct {
+	// RowsRead is the rows decoded from tables and logs.
+	RowsRead int64
+	// BlocksRead is the blocks fetched from tables and logs, and KeysRead the recent entries visited.
+	BlocksRead, KeysRead int64
+	// Syncs is the commits that waited for the disk.
+	Syncs int64
+}
+
+// Stats returns the counts so far.
+func (s *Store) Stats() Stats {
+	return Stats{RowsRead: s.rowsRead.Load(), BlocksRead: s.blocksRead.Load(), KeysRead: s.keysRead.Load(), Syncs: s.syncs.Load()}
+}
+
+// latch admits one goroutine at a time. Unlike a mutex, waiting for it can be cancelled.
+type latch chan struct{}
+
+func (l latch) acquire(ctx context.Context) error {
+	select {
+	case l <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (l latch) release() { <-l }
