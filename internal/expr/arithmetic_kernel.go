@@ -3,6 +3,8 @@ package expr
 import (
 	"math"
 	"math/bits"
+	"slices"
+	"sync"
 
 	"github.com/dyntab/dyntab/internal/expr/decimal"
 	"github.com/dyntab/dyntab/internal/sqlerr"
@@ -15,44 +17,80 @@ type exactOperation struct {
 	left, right, result vector.Type
 }
 
-// body first runs a loop over int64 that only notes whether anything might have
-// overflowed. If so, it computes the batch again in 128 bits.
-func (o exactOperation) body(args []*vector.Vector, rows int) (*vector.Vector, error) {
-	a, b := args[0], args[1]
-	nulls := UnionNulls(a.Nulls, b.Nulls)
-	if ints, ok := o.narrow(a, b); ok {
-		return &vector.Vector{Type: o.result, Nulls: nulls, Ints: ints}, nil
+// asExactOperation recognizes the calls that Arithmetic makes over NUMBERs.
+func asExactOperation(e Expr) (exactOperation, bool) {
+	call, ok := e.(*CallExpr)
+	if !ok || len(call.Args) != 2 || !slices.Contains([]ArithmeticOp{Add, Subtract, Multiply, Divide, Modulo}, ArithmeticOp(call.Name)) {
+		return exactOperation{}, false
 	}
-	return BuildInts(o.result, rows, nulls, func(i int) (vector.Int128, error) { return o.wide(a.Int128(i), b.Int128(i)) })
+	o := exactOperation{ArithmeticOp(call.Name), call.Args[0].ResultType(), call.Args[1].ResultType(), call.Type}
+	return o, o.left.Kind == vector.Number
 }
 
-func (o exactOperation) narrow(a, b *vector.Vector) ([]int64, bool) {
+// spareInts holds the memory of intermediate results. In a * (1 - b) only the product is allocated.
+var spareInts = sync.Pool{New: func() any { return new([]int64) }}
+
+// exactStep is a step that may put its result in out, which has a slot for each row.
+type exactStep func(f frame, out []int64) (*vector.Vector, error)
+
+func (c *compiler) exactStep(e Expr) exactStep {
+	o, ok := asExactOperation(e)
+	if !ok {
+		compute := c.step(e)
+		return func(f frame, _ []int64) (*vector.Vector, error) { return compute(f) }
+	}
+	left, right := c.exactStep(Children(e)[0]), c.exactStep(Children(e)[1])
+	return func(f frame, out []int64) (*vector.Vector, error) {
+		spare, rows := spareInts.Get().(*[]int64), len(out)
+		defer spareInts.Put(spare)
+		*spare = slices.Grow((*spare)[:0], 2*rows)
+		a, err := left(f, (*spare)[:rows])
+		if err != nil {
+			return nil, err
+		}
+		b, err := right(f, (*spare)[rows:2*rows])
+		if err != nil {
+			return nil, err
+		}
+		return o.compute(a, b, out)
+	}
+}
+
+func (o exactOperation) body(args []*vector.Vector, rows int) (*vector.Vector, error) {
+	return o.compute(args[0], args[1], make([]int64, rows))
+}
+
+// compute first runs a loop over int64 that only notes whether anything might
+// have overflowed. If so, it computes the batch again in 128 bits.
+func (o exactOperation) compute(a, b *vector.Vector, out []int64) (*vector.Vector, error) {
+	nulls := UnionNulls(a.Nulls, b.Nulls)
+	if o.narrow(a, b, out) {
+		return &vector.Vector{Type: o.result, Nulls: nulls, Ints: out}, nil
+	}
+	return BuildInts(o.result, len(out), nulls, func(i int) (vector.Int128, error) { return o.wide(a.Int128(i), b.Int128(i)) })
+}
+
+func (o exactOperation) narrow(a, b *vector.Vector, out []int64) bool {
 	switch {
 	case a.High != nil || b.High != nil:
-		return nil, false
+		return false
 	case o.op == Multiply:
-		if o.left.Scale+o.right.Scale != o.result.Scale {
-			return nil, false
-		}
-		return multiplyInts(a.Ints, b.Ints)
+		return o.left.Scale+o.right.Scale == o.result.Scale && multiplyInts(a.Ints, b.Ints, out)
 	case o.op == Divide:
 		dividend, ok := atScale(a, o.left, o.result.Scale+o.right.Scale)
-		if !ok {
-			return nil, false
-		}
-		return divideInts(dividend, b.Ints, b.Nulls)
+		return ok && divideInts(dividend, b.Ints, out, b.Nulls)
 	}
 	x, xFits := atScale(a, o.left, o.result.Scale)
 	y, yFits := atScale(b, o.right, o.result.Scale)
 	switch {
 	case !xFits || !yFits:
-		return nil, false
+		return false
 	case o.op == Add:
-		return addInts(x, y)
+		return addInts(x, y, out)
 	case o.op == Subtract:
-		return subtractInts(x, y)
+		return subtractInts(x, y, out)
 	default:
-		return remainderInts(x, y, b.Nulls)
+		return remainderInts(x, y, out, b.Nulls)
 	}
 }
 
@@ -71,30 +109,30 @@ func atScale(v *vector.Vector, t vector.Type, scale uint8) ([]int64, bool) {
 	return raised.Ints, true
 }
 
-func addInts(a, b []int64) ([]int64, bool) {
-	out, b := make([]int64, len(a)), b[:len(a)]
+func addInts(a, b, out []int64) (fits bool) {
+	b, out = b[:len(a)], out[:len(a)]
 	var overflow int64
 	for i, x := range a {
 		sum := x + b[i]
 		overflow |= (x ^ sum) & (b[i] ^ sum)
 		out[i] = sum
 	}
-	return out, overflow >= 0
+	return overflow >= 0
 }
 
-func subtractInts(a, b []int64) ([]int64, bool) {
-	out, b := make([]int64, len(a)), b[:len(a)]
+func subtractInts(a, b, out []int64) (fits bool) {
+	b, out = b[:len(a)], out[:len(a)]
 	var overflow int64
 	for i, x := range a {
 		difference := x - b[i]
 		overflow |= (x ^ b[i]) & (x ^ difference)
 		out[i] = difference
 	}
-	return out, overflow >= 0
+	return overflow >= 0
 }
 
-func multiplyInts(a, b []int64) ([]int64, bool) {
-	out, b := make([]int64, len(a)), b[:len(a)]
+func multiplyInts(a, b, out []int64) (fits bool) {
+	b, out = b[:len(a)], out[:len(a)]
 	var aBits, bBits int64
 	for i, x := range a {
 		y := b[i]
@@ -102,19 +140,18 @@ func multiplyInts(a, b []int64) ([]int64, bool) {
 		bBits |= y ^ y>>63
 		out[i] = x * y
 	}
-	return out, bits.Len64(uint64(aBits))+bits.Len64(uint64(bBits)) < 63
+	return bits.Len64(uint64(aBits))+bits.Len64(uint64(bBits)) < 63
 }
 
 // divideInts rounds half away from zero. It gives up at a zero divisor outside skip.
-func divideInts(a, b []int64, skip []bool) ([]int64, bool) {
-	out := make([]int64, len(a))
+func divideInts(a, b, out []int64, skip []bool) bool {
 	for i, x := range a {
 		y := b[i]
 		if skip != nil && skip[i] {
-			continue
+			y = 1
 		}
 		if y == 0 || x == math.MinInt64 || y == math.MinInt64 {
-			return nil, false
+			return false
 		}
 		quotient, remainder := x/y, max(x%y, -(x%y))
 		if remainder >= max(y, -y)-remainder {
@@ -122,20 +159,22 @@ func divideInts(a, b []int64, skip []bool) ([]int64, bool) {
 		}
 		out[i] = quotient
 	}
-	return out, true
+	return true
 }
 
 // remainderInts gives up at a zero divisor outside skip.
-func remainderInts(a, b []int64, skip []bool) ([]int64, bool) {
-	out := make([]int64, len(a))
+func remainderInts(a, b, out []int64, skip []bool) bool {
 	for i, x := range a {
-		if b[i] != 0 {
-			out[i] = x % b[i]
-		} else if skip == nil || !skip[i] {
-			return nil, false
+		y := b[i]
+		if skip != nil && skip[i] {
+			y = 1
 		}
+		if y == 0 {
+			return false
+		}
+		out[i] = x % y
 	}
-	return out, true
+	return true
 }
 
 func (o exactOperation) wide(a, b vector.Int128) (result vector.Int128, err error) {

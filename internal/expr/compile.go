@@ -117,6 +117,10 @@ func (c *compiler) step(e Expr) step {
 	case *CastExpr:
 		return c.apply(Children(e), castBody(e.Arg.ResultType(), e.Type, e.Try, c.env))
 	case *CallExpr:
+		if _, ok := asExactOperation(e); ok {
+			compute := c.exactStep(e)
+			return func(f frame) (*vector.Vector, error) { return compute(f, make([]int64, len(f.rows))) }
+		}
 		return c.apply(e.Args, e.Build(c.env))
 	case *letExpr:
 		return c.letStep(e)

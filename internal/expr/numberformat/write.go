@@ -85,7 +85,7 @@ func (f *Format) Write(number string) string {
 // signed puts the sign and the dollar next to the digits, inside the padding.
 func (f *Format) signed(body string, negative bool) string {
 	digits := strings.TrimLeft(body, " ")
-	padding, sign := body[len(digits):], " "
+	padding, sign := body[:len(body)-len(digits)], " "
 	switch {
 	case f.sign == "" && f.hex:
 		sign = ""
