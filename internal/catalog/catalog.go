@@ -29,7 +29,7 @@ type Catalog struct {
 func Load(entries []Entry) (*Catalog, error) {
 	loaded, snapshot := &Catalog{}, emptySnapshot()
 	for _, entry := range entries {
-		if string(entry.Key) == lastIDKey {
+		if string(entry.Key) == lastIDKey && len(entry.Value) == 8 {
 			loaded.lastID.Store(binary.BigEndian.Uint64(entry.Value))
 			continue
 		}

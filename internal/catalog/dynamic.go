@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -29,10 +30,13 @@ type Dynamic struct {
 	HasColumnList bool `json:",omitzero"`
 	// TypedColumns are the columns with a declared type, to which the query's values are cast.
 	TypedColumns []ColumnID `json:",omitzero"`
-	// Sources are the tables and dynamic tables that the query read when it was created, through views too.
-	Sources []ID
+	// Variables are the session variables that the query named through IDENTIFIER, as they were at creation.
+	Variables map[string]string `json:",omitzero"`
 	// JoinOrder is the planner's record of its choices, so that statistics never change the plan.
 	JoinOrder string `json:",omitzero"`
+
+	// IsClone is whether the table was made by CLONE.
+	IsClone bool `json:",omitzero"`
 
 	// ConfiguredMode is what was asked for, and Mode what that came to: Incremental or Full.
 	ConfiguredMode, Mode RefreshMode
@@ -63,7 +67,7 @@ type Dynamic struct {
 func (d *Dynamic) clone() *Dynamic {
 	clone := *d
 	clone.TypedColumns = slices.Clone(d.TypedColumns)
-	clone.Sources = slices.Clone(d.Sources)
+	clone.Variables = maps.Clone(d.Variables)
 	clone.SecondaryRoles = slices.Clone(d.SecondaryRoles)
 	return &clone
 }

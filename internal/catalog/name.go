@@ -70,3 +70,12 @@ func (s *Snapshot) Path(object *Object) []string {
 
 // QualifiedName returns the object's Path with dots between the parts, for people to read.
 func (s *Snapshot) QualifiedName(object *Object) string { return strings.Join(s.Path(object), ".") }
+
+// ContextOf completes a context that is stored in the definition of object.
+func (s *Snapshot) ContextOf(object *Object, stored Context) Context {
+	if stored.Database == "" {
+		path := s.Path(object)
+		stored.Database, stored.Schema = path[0], path[1]
+	}
+	return stored
+}

@@ -76,10 +76,11 @@ type SessionID uint64
 
 // Context is what the stored text of a query or expression is read in.
 type Context struct {
-	// Database and Schema complete the names that are not fully qualified.
-	Database, Schema string
+	// Database and Schema complete the names that are not fully qualified. In a definition,
+	// leaving both empty means the object's own schema, whatever that comes to be called.
+	Database, Schema string `json:",omitzero"`
 	// TimeZone is an IANA name.
-	TimeZone string
+	TimeZone string `json:",omitzero"`
 }
 
 // View is the definition of a view.

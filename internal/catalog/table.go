@@ -16,8 +16,9 @@ type Column struct {
 	Name    string
 	Type    vector.Type
 	NotNull bool `json:",omitzero"`
-	// Default is the text of an expression, read in the table's Context.
+	// Default is the text of an expression, read in Context.
 	Default  string   `json:",omitzero"`
+	Context  Context  `json:",omitzero"`
 	Identity Sequence `json:",omitzero"` // zero unless the column is AUTOINCREMENT
 	Comment  string   `json:",omitzero"`
 }
@@ -56,8 +57,6 @@ type Table struct {
 	ClusterBy []string `json:",omitzero"`
 	// Key is the columns by which storage orders the rows.
 	Key []ColumnID `json:",omitzero"`
-	// Context is what defaults and the clustering key are read in.
-	Context Context
 }
 
 // AddColumn appends a column under a new id, and returns that id.
