@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"slices"
-
-	"github.com/dyntab/dyntab/internal/expr"
-)
+import "github.com/dyntab/dyntab/internal/expr"
 
 // JoinKind says which rows a Join outputs. A right join is a left join with its inputs swapped.
 type JoinKind uint8
@@ -54,13 +50,21 @@ type JoinKey struct {
 }
 
 // Columns implements Node: the left columns, and then the right ones or the mark.
-func (n *Join) Columns() []expr.Column {
+func (n *Join) Columns() []expr.Column { return appendColumns(nil, n) }
+
+// appendColumns copies each column once, however deep a tree of joins is.
+func appendColumns(columns []expr.Column, node Node) []expr.Column {
+	n, ok := node.(*Join)
+	if !ok {
+		return append(columns, node.Columns()...)
+	}
+	columns = appendColumns(columns, n.Left)
 	switch {
 	case n.Kind.OutputsPairs():
-		return slices.Concat(n.Left.Columns(), n.Right.Columns())
+		return appendColumns(columns, n.Right)
 	case n.Kind == MarkJoin:
-		return slices.Concat(n.Left.Columns(), []expr.Column{n.Mark})
+		return append(columns, n.Mark)
 	default:
-		return n.Left.Columns()
+		return columns
 	}
 }

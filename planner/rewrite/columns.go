@@ -11,9 +11,11 @@ import (
 type columnSet map[expr.ColumnID]bool
 
 func setOf(lists ...[]expr.Column) columnSet {
-	set := columnSet{}
-	for _, column := range slices.Concat(lists...) {
-		set[column.ID] = true
+	set := make(columnSet, len(lists[0]))
+	for _, list := range lists {
+		for _, column := range list {
+			set[column.ID] = true
+		}
 	}
 	return set
 }

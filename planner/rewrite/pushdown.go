@@ -197,11 +197,11 @@ func boundsOf(node plan.Node, column, about expr.Column) []expr.Expr {
 	case *plan.TopK, *plan.Window:
 		return boundsOf(n.Inputs()[0], column, about)
 	case *plan.Join:
-		if n.Kind != plan.FullJoin && plan.Position(n.Left.Columns(), column.ID) >= 0 {
-			return boundsOf(n.Left, column, about)
-		}
 		if n.Kind == plan.InnerJoin {
-			return boundsOf(n.Right, column, about)
+			return append(boundsOf(n.Left, column, about), boundsOf(n.Right, column, about)...)
+		}
+		if n.Kind != plan.FullJoin {
+			return boundsOf(n.Left, column, about)
 		}
 	}
 	return nil
