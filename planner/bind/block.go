@@ -88,6 +88,17 @@ func (b *block) traitsOf(exprs ...expr.Expr) traits {
 	return all
 }
 
+// inputsOf returns the columns that expressions read, directly or through a subquery or a shared value.
+func (b *block) inputsOf(exprs ...expr.Expr) []expr.Column {
+	columns := expr.Columns(exprs...)
+	for i := 0; i < len(columns); i++ {
+		if value, ok := b.deferred[columns[i].ID].(interface{ inputs() []expr.Expr }); ok {
+			columns = expr.Columns(append(valuesOf(columns), value.inputs()...)...)
+		}
+	}
+	return columns
+}
+
 // aliased returns the item with an alias, or nil.
 func (b *block) aliased(p place, alias string) *selectItem {
 	return b.findItem(p, alias, func(item *selectItem) bool { return item.aliased })
@@ -109,6 +120,8 @@ func (b *block) findItem(p place, name string, eligible func(*selectItem) bool) 
 
 // sharedValue is a select item that is computed once, however often it is named.
 type sharedValue struct{ value expr.Expr }
+
+func (v sharedValue) inputs() []expr.Expr { return []expr.Expr{v.value} }
 
 func (v sharedValue) compute(p *pipeline) expr.Expr { return p.column(p.resolve(v.value)) }
 

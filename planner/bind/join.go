@@ -79,7 +79,7 @@ func (s *scope) outerJoin(p place, kind plan.JoinKind, left, right plan.Node, co
 		if s.block.deferred[column.ID] == nil {
 			continue
 		}
-		switch read := s.block.readBy(column); {
+		switch read := s.block.inputsOf(column); {
 		case !overlaps(read, left):
 			sides[column.ID] = rights
 		case !overlaps(read, right):
@@ -98,15 +98,6 @@ func (s *scope) outerJoin(p place, kind plan.JoinKind, left, right plan.Node, co
 		return e
 	})
 	return newJoin(kind, lefts.output(), rights.output(), condition)
-}
-
-// readBy returns the columns that a subquery's column is computed from, or any other column itself.
-func (b *block) readBy(column expr.Column) []expr.Column {
-	q, ok := b.deferred[column.ID].(interface{ inputs() []expr.Expr })
-	if !ok {
-		return []expr.Column{column}
-	}
-	return slices.Concat(each(expr.Columns(q.inputs()...), b.readBy)...)
 }
 
 func (s *scope) useJoin(ref *syntax.Join, left, right plan.Node, condition expr.Expr) {

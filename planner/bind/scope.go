@@ -9,6 +9,7 @@ import (
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/planner/matrix"
+	"github.com/dyntab/dyntab/planner/plan"
 )
 
 // scope is what the names at one point of a statement mean. It is never changed once in use.
@@ -113,7 +114,7 @@ func (s *scope) reference(ref *syntax.ColumnRef) expr.Expr {
 // isUngrouped reports whether naming a column here could only be an error,
 // which lets HAVING total > 0 mean the alias of SUM(total) AS total.
 func (s *scope) isUngrouped(column expr.Column) bool {
-	return s.clause.grouped && s.block.isGrouped() && indexOfExpr(s.block.keys, column) < 0
+	return s.clause.grouped && s.block.isGrouped() && plan.Position(s.block.inputsOf(s.block.keys...), column.ID) < 0
 }
 
 // field finds a field of this scope alone.
