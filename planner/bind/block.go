@@ -12,8 +12,6 @@ type block struct {
 	inputs   map[expr.ColumnID]bool
 	deferred map[expr.ColumnID]deferred
 	traits   map[expr.ColumnID]traits
-	// fallible has the deferred subqueries that are correlated and can fail.
-	fallible map[expr.ColumnID]bool
 	// mentions has where each input is first named after grouping, for the error if it is no key.
 	mentions map[expr.ColumnID]mention
 
@@ -61,7 +59,6 @@ func newBlock(fields []field) *block {
 		inputs:   make(map[expr.ColumnID]bool, len(fields)),
 		deferred: map[expr.ColumnID]deferred{},
 		traits:   map[expr.ColumnID]traits{},
-		fallible: map[expr.ColumnID]bool{},
 		mentions: map[expr.ColumnID]mention{},
 	}
 	for _, f := range fields {

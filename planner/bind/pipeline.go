@@ -19,8 +19,6 @@ type pipeline struct {
 	ready map[expr.ColumnID]expr.Expr
 	// groups is set once the rows are grouped.
 	groups *groups
-	// guard, unless nil, picks the rows that reach the operand being resolved.
-	guard expr.Expr
 }
 
 func (s *scope) pipeline(input plan.Node) *pipeline {
@@ -43,14 +41,14 @@ func (p *pipeline) resolve(e expr.Expr) expr.Expr {
 		return key
 	}
 	column, ok := e.(expr.Column)
-	if !ok && p.needsGuards(e) {
-		return expr.MapGuarded(e, p.resolveGuarded)
-	}
 	if !ok {
 		return expr.MapChildren(e, p.resolve)
 	}
 	if value := p.block.deferred[column.ID]; value != nil {
-		return p.computeDeferred(column, value)
+		if p.ready[column.ID] == nil {
+			p.ready[column.ID] = value.compute(p)
+		}
+		return p.ready[column.ID]
 	}
 	if p.groups != nil && p.block.inputs[column.ID] {
 		mention := p.block.mentions[column.ID]

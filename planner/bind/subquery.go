@@ -30,15 +30,6 @@ func (s *scope) subquery(query *syntax.Query, construct string, width int) subqu
 	return subquery{place: p, rows: rows}
 }
 
-// standInFor returns the column that stands for a value computed from a subquery.
-func (s *scope) standInFor(q subquery, t vector.Type, value deferred) expr.Column {
-	column := s.standIn("SUBQUERY", t, value, hasSubquery|s.block.traitsOf(q.inputs()...))
-	if len(q.rows.outer) > 0 && canFail(q.rows.first.node) {
-		s.block.fallible[column.ID] = true
-	}
-	return column
-}
-
 // inputs returns what the subquery reads of the queries around it.
 func (q subquery) inputs() []expr.Expr { return slices.Concat(q.operands, valuesOf(q.rows.outer)) }
 
@@ -48,6 +39,12 @@ func (q subquery) open(p *pipeline) plan.Node { return mapExprs(q.rows.take().no
 // summarize joins each row to the one row of some aggregates over the subquery's rows.
 func (p *pipeline) summarize(rows plan.Node, calls ...plan.AggregateCall) {
 	p.join(plan.InnerJoin, &plan.Aggregate{Input: rows, Calls: calls}, nil)
+}
+
+func (p *pipeline) join(kind plan.JoinKind, right plan.Node, condition expr.Expr) *plan.Join {
+	join := newJoin(kind, p.output(), right, condition)
+	p.node = join
+	return join
 }
 
 // mark returns a column that says whether a row has a match.
@@ -68,7 +65,7 @@ func (s *scope) rowSubquery(e *syntax.Subquery, width int) []expr.Expr {
 	q := s.subquery(e.Query, "scalar", width)
 	values := make([]expr.Expr, width)
 	for i, f := range q.rows.first.fields {
-		values[i] = s.standInFor(q, f.column.Type, scalarSubquery{q, i})
+		values[i] = s.standIn(f.name, f.column.Type, scalarSubquery{q, i}, hasSubquery|s.block.traitsOf(q.inputs()...))
 	}
 	return values
 }
@@ -117,7 +114,7 @@ type anySubquery struct {
 func (s *scope) anySubquery(construct string, op expr.CompareOp, operands []expr.Expr, query *syntax.Query) expr.Expr {
 	q := s.subquery(query, construct, len(operands))
 	q.operands = operands
-	return s.standInFor(q, vector.BooleanType, anySubquery{q, op})
+	return s.standIn(construct, vector.BooleanType, anySubquery{q, op}, hasSubquery|s.block.traitsOf(q.inputs()...))
 }
 
 func (s *scope) quantified(e *syntax.Quantified) expr.Expr {
