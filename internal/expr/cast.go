@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"math"
 	"math/bits"
 
 	"github.com/dyntab/dyntab/internal/expr/datetime"
@@ -152,13 +153,21 @@ func castWhole(v *vector.Vector, from, to vector.Type, env *Env) (*vector.Vector
 	case from.Kind == to.Kind && alwaysConverts(from, to) && to.Scale >= from.Scale:
 		return v.As(to), true
 	case from.Kind == vector.Number && to.Kind == vector.Number && to.Scale == from.Scale:
-		return v.As(to), v.High == nil && fitsDigits(magnitudeBound(v.Ints), to)
+		return v.As(to), v.High == nil && magnitudeBound(v.Ints) <= largestNarrow(to)
 	case from.Kind == vector.Number && to.Kind == vector.Float:
 		result := &vector.Vector{Type: to, Nulls: v.Nulls, Floats: make([]float64, v.Len())}
 		for i := range result.Floats {
 			result.Floats[i] = decimal.ToFloat(v.Int128(i), int(from.Scale))
 		}
 		return result, true
+	case from.Kind == vector.TimestampNTZ && to.Kind == vector.Date && v.High == nil:
+		days := make([]int64, v.Len())
+		for i, nanos := range v.Ints {
+			days[i] = datetime.FloorDiv(nanos, datetime.NanosPerDay)
+		}
+		return &vector.Vector{Type: to, Nulls: v.Nulls, Ints: days}, true
+	case from.Kind == vector.Date && to.Kind == vector.TimestampNTZ:
+		return multiplied(v, datetime.NanosPerDay, math.MaxInt64, to)
 	case from.Kind != vector.Null && from.Kind.Layout() != vector.Strings && to == vector.VarcharType:
 		v = v.As(from)
 		return BuildStrings(to, v.Len(), v.Nulls, func(dst []byte, i int) []byte {
@@ -175,15 +184,19 @@ func raiseScale(v *vector.Vector, from, to vector.Type) (*vector.Vector, bool) {
 	if v.High != nil || !factor.IsInt64() {
 		return nil, false
 	}
-	high, bound := bits.Mul64(magnitudeBound(v.Ints), factor.Low)
-	if high != 0 || bound >= 1<<63 || !fitsDigits(bound, to) {
+	return multiplied(v, factor.Int64(), largestNarrow(to), to)
+}
+
+// multiplied returns each value times factor, if it is sure that no magnitude passes limit.
+func multiplied(v *vector.Vector, factor int64, limit uint64, to vector.Type) (*vector.Vector, bool) {
+	if high, bound := bits.Mul64(magnitudeBound(v.Ints), uint64(factor)); high != 0 || bound > limit {
 		return nil, false
 	}
-	raised := make([]int64, len(v.Ints))
+	products := make([]int64, len(v.Ints))
 	for i, x := range v.Ints {
-		raised[i] = x * factor.Int64()
+		products[i] = x * factor
 	}
-	return &vector.Vector{Type: to, Nulls: v.Nulls, Ints: raised}, true
+	return &vector.Vector{Type: to, Nulls: v.Nulls, Ints: products}, true
 }
 
 // magnitudeBound returns a number that the magnitude of no value exceeds.
@@ -195,6 +208,10 @@ func magnitudeBound(values []int64) uint64 {
 	return uint64(used) + 1
 }
 
-func fitsDigits(magnitude uint64, t vector.Type) bool {
-	return vector.Int128{Low: magnitude}.FitsDigits(int(t.Precision))
+// largestNarrow returns the largest held value of a NUMBER type that fits an int64.
+func largestNarrow(t vector.Type) uint64 {
+	if limit := vector.Pow10(int(t.Precision)); limit.IsInt64() {
+		return limit.Low - 1
+	}
+	return math.MaxInt64
 }

@@ -51,10 +51,12 @@ func ParseType(name string, args []int) (vector.Type, error) {
 	switch {
 	case len(args) == 0:
 		return t, nil
-	case t.Kind == vector.Number && (strings.Contains(name, "INT") && len(args) == 1):
+	case t.Kind == vector.Number && len(args) == 1 && strings.Contains(name, "INT"):
 		return t, nil // The 11 of MySQL's INT(11) is a display width.
-	case t.Kind == vector.Number && len(args) <= 2:
-		return SizedNumber(args[0], append(args[1:len(args):len(args)], 0)[0])
+	case t.Kind == vector.Number && len(args) == 1:
+		return SizedNumber(args[0], 0)
+	case t.Kind == vector.Number && len(args) == 2:
+		return SizedNumber(args[0], args[1])
 	case (t.Kind == vector.Varchar || t.Kind == vector.Binary) && len(args) == 1:
 		t.Length = int32(args[0])
 		return t, checkSize("length", t.Kind, args[0], 1, longestDeclaredLength)

@@ -1,6 +1,8 @@
 package decimal
 
 import (
+	"cmp"
+
 	"github.com/holiman/uint256"
 
 	"github.com/dyntab/dyntab/internal/vector"
@@ -86,6 +88,8 @@ func (r Rounding) goesAway(negative bool, pastHalf int, odd bool) bool {
 // A scale may be negative, but the two must differ by 77 at most.
 func Rescale(x vector.Int128, from, to int, rounding Rounding) (vector.Int128, bool) {
 	switch {
+	case to < from && from-to <= int64Digits && x.IsInt64():
+		return vector.Widen(roundedQuotient(x.Int64(), vector.Pow10(from-to).Int64(), rounding)), true
 	case to < from:
 		return widen(x).over(&widePowers[from-to], rounding).narrow()
 	case to-from > vector.MaxPrecision:
@@ -93,6 +97,15 @@ func Rescale(x vector.Int128, from, to int, rounding Rounding) (vector.Int128, b
 	default:
 		return shifted(x, to-from).narrow()
 	}
+}
+
+// roundedQuotient is wide.over for numbers that fit an int64. The divisor must be positive.
+func roundedQuotient(x, divisor int64, rounding Rounding) int64 {
+	quotient, remainder := x/divisor, max(x%divisor, -(x%divisor))
+	if remainder != 0 && rounding.goesAway(x < 0, cmp.Compare(remainder, divisor-remainder), quotient%2 != 0) {
+		quotient += x>>63 | 1
+	}
+	return quotient
 }
 
 // Add returns a + b at the larger of their scales, and whether that fits.
