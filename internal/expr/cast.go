@@ -33,6 +33,10 @@ func Assign(e Expr, to vector.Type, column string) (Expr, error) {
 	if !castable(from.Kind, to.Kind) {
 		return nil, sqlerr.New(sqlerr.Invalid, "column %s is of type %s, and cannot take a value of type %s", column, to, from)
 	}
+	if from.Kind == vector.Varchar && to.Kind == vector.Variant {
+		// JSON text would be stored as one string, and every path into it would be NULL.
+		return nil, sqlerr.New(sqlerr.Invalid, "column %s is of type VARIANT, and cannot take text: use PARSE_JSON or TO_VARIANT", column)
+	}
 	if cast := convert(e, to); isLiteral(cast) || alwaysConverts(from, to) {
 		return cast, nil
 	}

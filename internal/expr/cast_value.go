@@ -59,6 +59,9 @@ func castValue(v vector.Value, to vector.Type, env *Env) (result vector.Value, e
 		if to.Kind != vector.Array && !castable(v.Type.Kind, to.Kind) {
 			return result, errUnrecognized
 		}
+		if v.Type == vector.IntegerType && to.Kind.IsTimestamp() {
+			v = vector.VarcharValue(v.Int.String()) // As digits in text do, it chooses its unit by its size.
+		}
 	}
 	result.Type = to
 	switch to.Kind {

@@ -111,7 +111,7 @@ func dateArithmetic(op ArithmeticOp, left, right Expr) (Expr, error) {
 	}
 	other = textAsNumber(other)
 	switch kind := other.ResultType().Kind; {
-	case op == Subtract && (kind == vector.Date || kind == vector.Varchar):
+	case op == Subtract && (kind == vector.Date || kind == vector.Varchar || left.ResultType().Kind == vector.Null):
 		t := vector.NumberType(9, 0)
 		difference := exactOperation{op: Subtract, left: t, right: t, result: t}
 		return strictCall("-", t, true, difference.body, convert(left, vector.DateType), convert(right, vector.DateType)), nil

@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/dyntab/dyntab/internal/sqlerr"
@@ -48,7 +49,11 @@ func likeBody(ignoreCase bool) Body {
 		result := &vector.Vector{Type: vector.BooleanType, Nulls: NullsOf(args), Ints: make([]int64, rows)}
 		var pattern likePattern
 		var lastText, lastEscape string
-		for i, subject := range args[0].Strings {
+		subjects := args[0]
+		if ignoreCase {
+			subjects = lowerCased(subjects)
+		}
+		for i, subject := range subjects.Strings {
 			if result.IsNull(i) {
 				continue
 			}
@@ -63,13 +68,19 @@ func likeBody(ignoreCase bool) Body {
 				}
 				lastText, lastEscape = text, escape
 			}
-			if ignoreCase {
-				subject = strings.ToLower(subject)
-			}
 			result.Ints[i] = bit(pattern.matches(subject))
 		}
 		return result, nil
 	}
+}
+
+func lowerCased(v *vector.Vector) *vector.Vector {
+	return BuildStrings(v.Type, v.Len(), v.Nulls, func(dst []byte, i int) []byte {
+		for _, r := range v.Strings[i] {
+			dst = utf8.AppendRune(dst, unicode.ToLower(r))
+		}
+		return dst
+	})
 }
 
 // likePattern is the segments between the % signs of a pattern.

@@ -11,7 +11,10 @@ import (
 )
 
 // The boolean literals. Test for them with IsTrue and IsFalse.
-var True, False = Bool(true), Bool(false)
+var (
+	True  = Bool(true)
+	False = Bool(false)
+)
 
 // Constant returns the literal of a value.
 func Constant(v vector.Value) Expr { return &Literal{v} }
