@@ -265,7 +265,7 @@ func (s *memorySource) Read(_ context.Context, read incremental.Read, emit func(
 
 func isWanted(values []vector.Value, constraints map[uint32]vector.Constraint) bool {
 	for field, constraint := range constraints {
-		if value := values[field]; value.Null || !constraint.Overlaps(value, value) {
+		if value := values[field]; value.Null && !constraint.Null || !value.Null && !constraint.Overlaps(value, value) {
 			return false
 		}
 	}

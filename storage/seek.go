@@ -14,6 +14,9 @@ func wantedRanges(key []uint32, constraints map[uint32]vector.Constraint) []keyR
 	prefixes, last := [][]byte{nil}, vector.Constraint{}
 	for _, column := range key {
 		c := constraints[column]
+		if c.Null {
+			c.High, c.Points = nil, nil // NULL sorts last.
+		}
 		if c.Points == nil && c.Low != nil && c.High != nil && c.Low.Compare(*c.High) == 0 {
 			c.Points = []vector.Value{*c.Low}
 		}

@@ -55,3 +55,10 @@ func TestConstraintsIntersect(t *testing.T) {
 	require.False(t, both.Overlaps(IntValue(IntegerType, 4), IntValue(IntegerType, 6)))
 	require.False(t, OneOf(nil).Overlaps(bounds[0], bounds[1]))
 }
+
+func TestUnionWantsWhatAnyPartDoes(t *testing.T) {
+	bounds, onlyNull := integers(1, 5, 8), Constraint{Points: []Value{}, Null: true}
+	require.Equal(t, integers(2, 3, 4), Union([]Constraint{OneOf(integers(4, 2)), OneOf(integers(3))}).Points)
+	require.Equal(t, Constraint{Low: &bounds[1], Null: true}, Union([]Constraint{onlyNull, {Low: &bounds[1]}}))
+	require.Equal(t, Constraint{Low: &bounds[0], High: &bounds[2]}, Union([]Constraint{{Low: &bounds[1], High: &bounds[2]}, OneOf(integers(1))}))
+}

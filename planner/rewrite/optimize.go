@@ -57,7 +57,7 @@ func (o *optimizer) normalize(node plan.Node) plan.Node {
 func (o *optimizer) prepare(node plan.Node) plan.Node {
 	switch n := node.(type) {
 	case *plan.Filter:
-		return constrainScan(n)
+		return ConstrainScan(n)
 	case *plan.Join:
 		join := limitRightSide(o.extractKeys(n))
 		join.BuildLeft = estimateOf(join.Left).rows < estimateOf(join.Right).rows

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/dyntab/dyntab/planner"
+	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/planner/plan"
 )
 
@@ -151,6 +152,23 @@ func TestConstrainScan(t *testing.T) {
 		}
 		assert.Equal(t, want, got, condition)
 	}
+}
+
+func TestConstrainScanThroughTimeConversions(t *testing.T) {
+	const day = 20_000 // 2024-10-04
+	dated := tables{}.with("t", 100, "d@")
+	on := func(condition string) vector.Constraint {
+		return scansOf(dated.plan(t, "SELECT d FROM t WHERE "+condition, "").Root)[0].Constraints[1]
+	}
+	c := on("d >= '2024-10-04 12:00'::TIMESTAMP_LTZ OR d IS NULL")
+	assert.True(t, c.Null)
+	assert.Nil(t, c.High)
+	assert.InDelta(t, day-2, c.Low.Int.Int64(), 2)
+
+	c = on("DATE_TRUNC(month, d) = '2024-10-01'")
+	assert.False(t, c.Null)
+	assert.LessOrEqual(t, c.Low.Int.Int64(), int64(day-3))
+	assert.InDelta(t, day+27+5, c.High.Int.Int64(), 5)
 }
 
 func TestOrderJoins(t *testing.T) {

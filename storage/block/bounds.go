@@ -36,7 +36,7 @@ func BoundsOf(columns []Column, rows *vector.Batch) Bounds {
 func (b Bounds) Excludes(column Column, constraint vector.Constraint) bool {
 	low, known := Field(b.Low, column)
 	high, _ := Field(b.High, column)
-	return known && (low.Null || !constraint.Overlaps(low, high))
+	return known && !constraint.Null && (low.Null || !constraint.Overlaps(low, high))
 }
 
 func extremes(v *vector.Vector) (low, high vector.Value) {
