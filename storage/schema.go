@@ -28,7 +28,7 @@ type Schema struct {
 	// Derived says that a row's id is a hash of its Identity columns, and that
 	// the table is changed by Apply. Otherwise rows are numbered as they are inserted.
 	Derived bool
-	// Identity must tell apart any two rows of a derived table that differ at all.
+	// Identity is either all the columns, or some of the key's in which no two rows agree.
 	Identity []uint32
 }
 

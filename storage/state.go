@@ -3,16 +3,14 @@ package storage
 import "github.com/dyntab/dyntab/storage/arrangement"
 
 // State returns the arrangements of a table as they are in snapshot, which must
-// have been taken after locking the table. What is flushed commits with tx. The caller must Close it.
+// have been taken after locking the table. With no snapshot they start empty. What
+// is flushed commits with tx. The caller must Close the state.
 func (tx *Tx) State(snapshot *Snapshot, table uint64) *arrangement.State {
 	return arrangement.NewState(pageStore{tx: tx, snapshot: snapshot, prefix: stateSpace.key(table)}, tx.store.pages, tx.store.scratch)
 }
 
-// NewState is State for a table that starts again: it discards the stored arrangements.
-func (tx *Tx) NewState(table uint64) *arrangement.State {
-	tx.bulk.deleteRange(withPrefix(stateSpace.key(table)))
-	return tx.State(nil, table)
-}
+// DropState discards at commit the arrangements that a table had before tx.
+func (tx *Tx) DropState(table uint64) { tx.bulk.deleteRange(withPrefix(stateSpace.key(table))) }
 
 // pageStore is one table's part of the state space. With no snapshot it is empty.
 type pageStore struct {

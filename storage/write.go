@@ -86,8 +86,8 @@ func (s Schema) hashIDs(rows *vector.Batch) *vector.Vector {
 	var keys vector.Keys
 	keys.Encode(rows.Select(s.positions(s.Identity)).Columns, nil, rows.Len())
 	ids := vector.New(rowIDColumn.Type, rows.Len())
-	// Unless the key alone tells rows apart, the hash must never collide. 126 bits fit a NUMBER(38,0).
-	if slices.ContainsFunc(s.Identity, func(id uint32) bool { return !slices.Contains(s.Key, id) }) {
+	// Where only the hash tells rows apart, it must never collide. 126 bits fit a NUMBER(38,0).
+	if len(s.Identity) == len(s.Columns) {
 		ids.High = make([]int64, rows.Len())
 	}
 	for i := range ids.Ints {

@@ -1,0 +1,50 @@
+package refresh
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"github.com/dyntab/dyntab/incremental"
+	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/vector"
+	"github.com/dyntab/dyntab/storage"
+)
+
+// Check recomputes a dynamic table at its data timestamp, with no stored state.
+// It returns how many of the query's rows the table lacks, and how many it has beyond them.
+func (r *Refresher) Check(ctx context.Context, id catalog.ID) (missing, extra int64, err error) {
+	var snapshot *storage.Snapshot
+	definitions := r.options.Catalog.Pin(func() { snapshot = r.store.Snapshot() })
+	defer snapshot.Close()
+	table, err := dynamicTable(definitions, id)
+	if err != nil {
+		return 0, 0, err
+	}
+	progress, err := initializedProgress(snapshot, table)
+	if err != nil {
+		return 0, 0, err
+	}
+	p, err := r.plan(definitions, table)
+	if err != nil {
+		return 0, 0, err
+	}
+	if p.fingerprint != progress.Fingerprint {
+		return 0, 0, sqlerr.New(sqlerr.Invalid, "cannot check dynamic table %s: a source has been redefined since its last refresh; refresh it first", table.Name)
+	}
+	maps.DeleteFunc(progress.Frontier, func(source uint64, consumed storage.Version) bool {
+		info, stored := snapshot.Table(source)
+		return !stored || info.Version == consumed
+	})
+	past, err := snapshot.Rewind(ctx, progress.Frontier)
+	if err != nil {
+		return 0, 0, fmt.Errorf("cannot read the sources of dynamic table %s at its data timestamp: %w", table.Name, err)
+	}
+	defer past.Close()
+	return snapshot.Compare(ctx, uint64(id), func(emit func(*vector.Batch) error) error {
+		step := incremental.Step{Env: p.envAt(progress.DataTimestamp), Source: Rows(past), Scratch: r.store.Scratch()}
+		_, err := incremental.Run(ctx, p.Root, step, emit)
+		return err
+	})
+}

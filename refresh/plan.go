@@ -1,0 +1,107 @@
+package refresh
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/dyntab/dyntab/incremental"
+	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/planner"
+	"github.com/dyntab/dyntab/planner/matrix"
+	"github.com/dyntab/dyntab/planner/plan"
+	"github.com/dyntab/dyntab/storage"
+	"github.com/dyntab/dyntab/storage/arrangement"
+)
+
+// tablePlan is all that follows from a dynamic table's definition. It never changes.
+type tablePlan struct {
+	*planner.Query
+	env    expr.Env
+	schema storage.Schema
+	// fingerprint changes whenever the stored rows or state may no longer suit the plan.
+	fingerprint string
+	incremental bool
+	// readsClock and readsExternal say that the result can change when no stored table has.
+	readsClock, readsExternal bool
+}
+
+// planCache holds the plans for one version of the catalog.
+type planCache struct {
+	mu          sync.Mutex
+	definitions *catalog.Snapshot
+	plans       map[*catalog.Object]*tablePlan
+}
+
+func (c *planCache) find(definitions *catalog.Snapshot, table *catalog.Object) *tablePlan {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.definitions != definitions {
+		return nil
+	}
+	return c.plans[table]
+}
+
+func (c *planCache) add(definitions *catalog.Snapshot, table *catalog.Object, p *tablePlan) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.definitions != definitions {
+		c.definitions, c.plans = definitions, map[*catalog.Object]*tablePlan{}
+	}
+	c.plans[table] = p
+}
+
+func (r *Refresher) plan(definitions *catalog.Snapshot, table *catalog.Object) (p *tablePlan, err error) {
+	if p := r.plans.find(definitions, table); p != nil {
+		return p, nil
+	}
+	defer sqlerr.Recover(&err)
+	query, env, err := r.options.Plan(definitions, table)
+	if err != nil {
+		return nil, err
+	}
+	p = &tablePlan{Query: query, env: env, schema: schemaOf(table.Table, query.Root), incremental: table.Dynamic.Mode != catalog.Full}
+	p.fingerprint = fmt.Sprint(planner.Fingerprint(query.Root), " ", incremental.StateVersion, arrangement.FormatVersion,
+		p.incremental, p.schema.Identity, " ", env.Location().String())
+	p.readsClock = slices.ContainsFunc(query.Uses, func(use matrix.Use) bool {
+		return use.Construct == matrix.Clock || use.Construct == matrix.ClockInFilter
+	})
+	plan.Walk(query.Root, func(node plan.Node) {
+		_, external := node.(*plan.External)
+		p.readsExternal = p.readsExternal || external
+	})
+	if definitions == r.options.Catalog.Snapshot() && definitions.Get(table.ID) == table {
+		r.plans.add(definitions, table, p)
+	}
+	return p, nil
+}
+
+// schemaOf orders a table's rows by its clustering key and then by its derived
+// key, so that a change to neighbouring groups touches neighbouring rows.
+func schemaOf(table *catalog.Table, root plan.Node) storage.Schema {
+	schema := storage.Schema{Derived: true}
+	for _, id := range table.Key {
+		schema.Key = append(schema.Key, uint32(id))
+	}
+	unique, derived := planner.UniqueKey(root)
+	for position, column := range table.Columns {
+		id := uint32(column.ID)
+		schema.Columns = append(schema.Columns, storage.Column{ID: id, Type: column.Type})
+		if !derived || slices.Contains(unique, position) {
+			schema.Identity = append(schema.Identity, id)
+		}
+		if slices.Contains(unique, position) && !slices.Contains(schema.Key, id) {
+			schema.Key = append(schema.Key, id)
+		}
+	}
+	return schema
+}
+
+func (p *tablePlan) envAt(dataTimestamp time.Time) *expr.Env {
+	env := p.env
+	env.Now = dataTimestamp
+	return &env
+}

@@ -1,0 +1,61 @@
+package refresh
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"time"
+
+	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/storage"
+)
+
+// Progress is how far a dynamic table has come. It is stored as JSON, so the names of its fields are part of the format.
+type Progress struct {
+	DataTimestamp time.Time
+	Frontier      Frontier
+	// Fingerprint identifies the plan that made the rows and the state.
+	Fingerprint string
+}
+
+// Frontier holds the version consumed of each source, by id. A view is there with version 0.
+type Frontier map[uint64]storage.Version
+
+func recordKey(table catalog.ID) []byte { return binary.BigEndian.AppendUint64(nil, uint64(table)) }
+
+// ProgressOf returns a dynamic table's progress, which it has once it is initialized.
+func ProgressOf(snapshot *storage.Snapshot, table catalog.ID) (progress Progress, initialized bool, err error) {
+	saved, err := snapshot.Record(storage.ProgressRecord, recordKey(table))
+	if saved == nil {
+		return progress, false, err
+	}
+	err = decode(saved, &progress)
+	return progress, err == nil, err
+}
+
+func initializedProgress(snapshot *storage.Snapshot, table *catalog.Object) (Progress, error) {
+	progress, initialized, err := ProgressOf(snapshot, table.ID)
+	if err == nil && !initialized {
+		err = sqlerr.New(sqlerr.Invalid, "dynamic table %s is not initialized; refresh it first", table.Name)
+	}
+	return progress, err
+}
+
+func (p Progress) save(tx *storage.Tx, table catalog.ID) error {
+	return encode(tx, storage.ProgressRecord, recordKey(table), p)
+}
+
+func encode(tx *storage.Tx, kind storage.RecordKind, key []byte, value any) error {
+	saved, err := json.Marshal(value)
+	if err == nil {
+		tx.SetRecord(kind, key, saved)
+	}
+	return err
+}
+
+func decode(saved []byte, value any) error {
+	if err := json.Unmarshal(saved, value); err != nil {
+		return sqlerr.New(sqlerr.Corrupt, "the database is damaged: reading a %T: %w", value, err)
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+package refresh
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync/atomic"
+
+	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/clock"
+	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/planner"
+	"github.com/dyntab/dyntab/storage"
+)
+
+// Options are what a Refresher works with.
+type Options struct {
+	Store   *storage.Store
+	Catalog *catalog.Catalog
+	Clock   clock.Clock
+	// Logger may be nil, for silence.
+	Logger *slog.Logger
+	// Plan plans a dynamic table's query, so that it outputs the table's columns.
+	// The table need not be among the definitions yet. Env.Now is not used.
+	Plan func(*catalog.Snapshot, *catalog.Object) (*planner.Query, expr.Env, error)
+}
+
+// Refresher refreshes the dynamic tables of one database. It is safe for concurrent use.
+type Refresher struct {
+	options Options
+	store   *storage.Store
+	plans   planCache
+	// nextTrim is when the logs are next due for trimming, in seconds since 1970.
+	nextTrim atomic.Int64
+}
+
+// New returns a Refresher.
+func New(options Options) *Refresher {
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	return &Refresher{options: options, store: options.Store}
+}
+
+// Refresh brings some tables, and those upstream of them, to one new data timestamp.
+// It returns a record for each, upstream first. A table that fails holds back only
+// those downstream of it, and the error is that of the first to fail.
+func (r *Refresher) Refresh(ctx context.Context, tables ...catalog.ID) ([]Record, error) {
+	defer r.TrimLogs(ctx)
+	return r.refreshGraph(ctx, Manual, func(g *graph) error {
+		for _, id := range tables {
+			if _, err := g.addByID(id); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Create makes the storage of a new dynamic table and, unless that is left to the
+// scheduler, gives it its first refresh. publish must add the table to the catalog
+// and commit the transaction. If Create fails, nothing of the table remains.
+func (r *Refresher) Create(ctx context.Context, table *catalog.Object, publish func(*storage.Tx) error) (Record, error) {
+	if table.Dynamic.InitializeOnSchedule {
+		return Record{}, r.createEmpty(ctx, table, publish)
+	}
+	records, err := r.refreshGraph(ctx, Creation, func(g *graph) error {
+		n, err := g.add(table)
+		if err != nil {
+			return err
+		}
+		n.publish = publish
+		return n.err
+	})
+	if err != nil {
+		return Record{}, err
+	}
+	return records[len(records)-1], nil
+}
+
+func (r *Refresher) createEmpty(ctx context.Context, table *catalog.Object, publish func(*storage.Tx) error) error {
+	p, err := r.plan(r.options.Catalog.Snapshot(), table)
+	if err != nil {
+		return err
+	}
+	tx := r.store.Begin()
+	defer tx.Rollback()
+	if err := tx.Define(ctx, uint64(table.ID), p.schema); err != nil {
+		return err
+	}
+	return publish(tx)
+}
+
+// Drop makes tx remove all that is stored for a table, base or dynamic.
+func (r *Refresher) Drop(tx *storage.Tx, table catalog.ID) {
+	tx.Drop(uint64(table))
+	tx.SetRecord(storage.ProgressRecord, recordKey(table), nil)
+	tx.DeleteRecords(storage.HistoryRecord, recordKey(table))
+}

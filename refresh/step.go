@@ -1,0 +1,232 @@
+package refresh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/dyntab/dyntab/incremental"
+	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/vector"
+	"github.com/dyntab/dyntab/storage"
+	"github.com/dyntab/dyntab/storage/arrangement"
+)
+
+// step is the refresh of one table.
+type step struct {
+	*round
+	node *node
+	id   uint64
+	// latest shows the table itself, and its upstreams after their refreshes.
+	latest  *storage.Snapshot
+	sources sources
+	started time.Time
+
+	last, next Progress
+	record     Record
+}
+
+// refresh refreshes one table of the graph, and leaves any failure in n.err.
+func (r *round) refresh(ctx context.Context, n *node) Record {
+	s := &step{round: r, node: n, id: uint64(n.table.ID), latest: r.refresher.store.Snapshot(), started: time.Now()}
+	defer s.latest.Close()
+	s.record = Record{
+		Table: n.table.ID, State: Succeeded, Trigger: r.trigger,
+		DataTimestamp: r.dataTimestamp, Start: r.refresher.store.Time(), Compilation: n.planning,
+	}
+	if failed := slices.IndexFunc(n.upstreams, func(upstream *node) bool { return upstream.err != nil }); failed >= 0 {
+		n.err = fmt.Errorf("the refresh of upstream dynamic table %s failed", n.upstreams[failed].table.Name)
+		return s.fail(UpstreamFailed)
+	}
+	if n.err == nil {
+		n.err = s.run(ctx)
+	}
+	switch {
+	case n.err == nil:
+		return s.record
+	case ctx.Err() != nil:
+		return s.fail(Cancelled)
+	default:
+		return s.fail(Failed)
+	}
+}
+
+// fail puts the failure in the history of a table that exists.
+func (s *step) fail(state State) Record {
+	s.record.State, s.record.Message = state, s.node.err.Error()
+	s.record.RowsRead, s.record.Inserted, s.record.Deleted, s.record.Operators = 0, 0, 0, nil
+	if s.node.publish != nil {
+		return s.record
+	}
+	tx := s.refresher.store.Begin()
+	defer tx.Rollback()
+	err := errors.Join(tx.Expect(s.id), s.addToHistory(tx))
+	if err == nil {
+		err = tx.CommitUnsynced(context.Background())
+	}
+	if err != nil {
+		s.refresher.options.Logger.Warn("cannot record a failed refresh", "table", s.node.table.Name, "error", err)
+	}
+	return s.record
+}
+
+func (s *step) run(ctx context.Context) (err error) {
+	defer sqlerr.Recover(&err)
+	if err := s.choose(); err != nil {
+		return err
+	}
+	err = s.commit(ctx)
+	if errors.Is(err, storage.ErrMismatch) && !s.initial() {
+		s.refresher.options.Logger.Error("reinitializing a dynamic table", "table", s.node.table.Name, "error", err)
+		s.record.Action, s.record.ReinitReason = Reinitialize, "The incremental change did not match the stored rows."
+		err = s.commit(ctx)
+	}
+	return err
+}
+
+// choose finds the sources and the new frontier, and from them the action.
+func (s *step) choose() (err error) {
+	p := s.node.plan
+	var initialized bool
+	if s.last, initialized, err = ProgressOf(s.latest, s.node.table.ID); err != nil {
+		return err
+	}
+	s.next = Progress{DataTimestamp: s.dataTimestamp, Fingerprint: p.fingerprint, Frontier: Frontier{}}
+	if err := s.findSources(); err != nil {
+		return err
+	}
+	s.record.Action = Full
+	if p.incremental {
+		s.record.Action = Incremental
+	}
+	if !initialized {
+		return nil
+	}
+	timePassed := p.readsClock && !s.last.DataTimestamp.Equal(s.dataTimestamp)
+	if s.record.ReinitReason = s.reinitReason(); s.record.ReinitReason != "" {
+		s.record.Action = Reinitialize
+	} else if maps.Equal(s.last.Frontier, s.next.Frontier) && !timePassed && !p.readsExternal {
+		s.record.Action = NoData
+	}
+	return nil
+}
+
+func (s *step) findSources() error {
+	s.sources = sources{}
+	for _, dependency := range s.node.plan.Dependencies {
+		source := s.definitions.Get(catalog.ID(dependency.ID))
+		if source == nil {
+			continue // It is not stored here.
+		}
+		if dependency.IsView {
+			s.next.Frontier[dependency.ID] = 0
+			continue
+		}
+		snapshot := s.snapshot
+		if source.Dynamic != nil {
+			snapshot = s.latest
+			if _, err := initializedProgress(snapshot, source); err != nil {
+				return err
+			}
+		}
+		info, exists := snapshot.Table(dependency.ID)
+		if !exists {
+			return sqlerr.New(sqlerr.NotFound, "%s %s does not exist any more", source.Kind, source.Name)
+		}
+		s.sources[dependency.ID], s.next.Frontier[dependency.ID] = snapshot, info.Version
+	}
+	return nil
+}
+
+// reinitReason says why the table cannot go on from where it is, if it cannot.
+func (s *step) reinitReason() string {
+	for _, dependency := range s.node.plan.Dependencies {
+		consumed, known := s.last.Frontier[dependency.ID]
+		if _, stored := s.next.Frontier[dependency.ID]; stored && !known {
+			return fmt.Sprintf("The source %s was replaced.", dependency.Name)
+		}
+		if snapshot := s.sources[dependency.ID]; snapshot != nil && s.node.plan.incremental {
+			if info, _ := snapshot.Table(dependency.ID); consumed < info.LogStart {
+				return fmt.Sprintf("The history of the source %s has expired.", dependency.Name)
+			}
+		}
+	}
+	if s.last.Fingerprint != s.next.Fingerprint {
+		return "The plan of the query has changed."
+	}
+	return ""
+}
+
+// initial reports whether the step computes the whole table.
+func (s *step) initial() bool { return s.record.Action != Incremental || s.last.Fingerprint == "" }
+
+func (s *step) commit(ctx context.Context) error {
+	tx := s.refresher.store.Begin()
+	defer tx.Rollback()
+	if s.node.publish == nil {
+		if err := tx.Expect(s.id); err != nil {
+			return err
+		}
+	}
+	if s.record.Action != NoData {
+		if err := s.compute(ctx, tx); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(s.next.save(tx, s.node.table.ID), s.addToHistory(tx)); err != nil {
+		return err
+	}
+	switch {
+	case s.node.publish != nil:
+		return s.node.publish(tx)
+	case s.record.Action == NoData:
+		return tx.CommitUnsynced(ctx)
+	default:
+		return tx.Commit(ctx)
+	}
+}
+
+// compute runs the plan, and prepares tx with the change of the rows and of the state.
+func (s *step) compute(ctx context.Context, tx *storage.Tx) error {
+	p := s.node.plan
+	if err := tx.Define(ctx, s.id, p.schema); err != nil {
+		return err
+	}
+	run := incremental.Step{Env: p.envAt(s.dataTimestamp), Initial: s.initial(), Scratch: s.refresher.store.Scratch()}
+	if run.Initial {
+		run.Source, run.State = s.sources, s.newState(tx)
+		if _, err := tx.Clear(ctx, s.latest, s.id); err != nil {
+			return err
+		}
+	} else {
+		run.Source, run.State, run.Since = changes{s.sources, s.last.Frontier}, tx.State(s.latest, s.id), s.last.DataTimestamp
+	}
+	if run.State != nil {
+		defer run.State.Close()
+	}
+	stats, err := incremental.Run(ctx, p.Root, run, func(change *vector.Batch) error { return tx.Apply(ctx, s.id, change) })
+	if err == nil && run.State != nil {
+		err = run.State.Flush()
+	}
+	if err == nil {
+		err = tx.Prepare(ctx)
+	}
+	s.record.Inserted, s.record.Deleted = tx.Written(s.id)
+	s.record.RowsRead, s.record.Operators = stats.RowsRead, stats.Operators()
+	return err
+}
+
+// newState discards what state the table has. A table that is refreshed in full needs none.
+func (s *step) newState(tx *storage.Tx) *arrangement.State {
+	if s.record.Action == Reinitialize {
+		tx.DropState(s.id)
+	}
+	if !s.node.plan.incremental {
+		return nil
+	}
+	return tx.State(nil, s.id)
+}

@@ -1,0 +1,89 @@
+package refresh
+
+import (
+	"context"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/storage"
+)
+
+const (
+	trimInterval         = 10 * time.Minute
+	defaultRetentionDays = 1
+	defaultExtensionDays = 14
+)
+
+// TrimLogs discards the changes that are past their table's retention, except
+// those that a dynamic table has yet to consume, which are kept for
+// MAX_DATA_EXTENSION_TIME_IN_DAYS. Call it after any write: it works only every few minutes, and logs its failures.
+func (r *Refresher) TrimLogs(ctx context.Context) {
+	now, due := r.options.Clock.Now(), r.nextTrim.Load()
+	if now.Unix() < due || !r.nextTrim.CompareAndSwap(due, now.Add(trimInterval).Unix()) {
+		return
+	}
+	if err := r.trimLogs(ctx, now); err != nil && ctx.Err() == nil {
+		r.options.Logger.Error("cannot trim the change logs", "error", err)
+	}
+}
+
+func (r *Refresher) trimLogs(ctx context.Context, now time.Time) error {
+	var snapshot *storage.Snapshot
+	definitions := r.options.Catalog.Pin(func() { snapshot = r.store.Snapshot() })
+	defer snapshot.Close()
+	consumed, err := slowestFrontier(snapshot)
+	if err != nil {
+		return err
+	}
+	for table := range definitions.All() {
+		if table.Table == nil {
+			continue
+		}
+		version, held := consumed[uint64(table.ID)]
+		if !held {
+			version = math.MaxUint64
+		}
+		retention := RetentionDays(definitions, table)
+		extension := max(retention, inheritedDays(definitions, table, "MAX_DATA_EXTENSION_TIME_IN_DAYS", defaultExtensionDays))
+		if err := r.store.TrimLog(ctx, uint64(table.ID), version, now.AddDate(0, 0, -retention), now.AddDate(0, 0, -extension)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// slowestFrontier returns the least version that any dynamic table has consumed of each source.
+func slowestFrontier(snapshot *storage.Snapshot) (Frontier, error) {
+	slowest := Frontier{}
+	err := snapshot.Records(storage.ProgressRecord, nil, func(_, saved []byte) error {
+		var progress Progress
+		err := decode(saved, &progress)
+		for source, version := range progress.Frontier {
+			if least, seen := slowest[source]; !seen || version < least {
+				slowest[source] = version
+			}
+		}
+		return err
+	})
+	return slowest, err
+}
+
+// RetentionDays returns for how long an object's changes are kept, which it inherits from its containers.
+func RetentionDays(definitions *catalog.Snapshot, object *catalog.Object) int {
+	days := inheritedDays(definitions, object, "DATA_RETENTION_TIME_IN_DAYS", defaultRetentionDays)
+	if object.Transient || object.Session != 0 {
+		return min(days, 1)
+	}
+	return days
+}
+
+func inheritedDays(definitions *catalog.Snapshot, object *catalog.Object, property string, otherwise int) int {
+	for ; object != nil; object = definitions.Get(object.Parent) {
+		if days, err := strconv.Atoi(object.Properties[property]); err == nil {
+			return days
+		}
+	}
+	return otherwise
+}
