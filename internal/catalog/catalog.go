@@ -59,6 +59,9 @@ func (c *Catalog) Pin(takeSnapshot func()) *Snapshot {
 	return c.Snapshot()
 }
 
+// Settled is Snapshot, but first waits for an edit that is being committed.
+func (c *Catalog) Settled() *Snapshot { return c.Pin(func() {}) }
+
 // NewID returns an id that no saved object has ever had.
 func (c *Catalog) NewID() ID { return ID(c.lastID.Add(1)) }
 

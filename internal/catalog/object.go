@@ -3,6 +3,7 @@ package catalog
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -39,6 +40,9 @@ var kinds = map[Kind]struct{ container, namespace Kind }{
 	KindRole:         {"", KindRole},
 }
 
+// SQL spells the kind as statements do.
+func (k Kind) SQL() string { return strings.ToUpper(string(k)) }
+
 // Container returns the kind of the parent of an object of kind k, or "" if that is the account.
 func (k Kind) Container() Kind { return kinds[k].container }
 
@@ -70,6 +74,13 @@ type Object struct {
 	Dynamic  *Dynamic  `json:",omitzero"`
 	Sequence *Sequence `json:",omitzero"`
 }
+
+// The Properties that are read, and not just recorded.
+const (
+	RetentionDays       = "DATA_RETENTION_TIME_IN_DAYS"
+	WarehouseState      = "STATE"
+	AutomaticClustering = "AUTOMATIC_CLUSTERING"
+)
 
 // SessionID numbers the sessions of a running instance, from 1.
 type SessionID uint64

@@ -36,6 +36,9 @@ const (
 	ForeignKey ConstraintKind = "FOREIGN KEY"
 )
 
+// SystemConstraintPrefix starts the name of a key that was given none.
+const SystemConstraintPrefix = "SYS_CONSTRAINT_"
+
 // Constraint is a declared key. It is recorded and not enforced.
 type Constraint struct {
 	Kind    ConstraintKind
@@ -77,11 +80,13 @@ func (t *Table) IndexOfID(id ColumnID) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.ID == id })
 }
 
-// ColumnNames returns the names of the columns, in order.
-func (t *Table) ColumnNames() []string {
-	names := make([]string, len(t.Columns))
-	for i, column := range t.Columns {
-		names[i] = column.Name
+// NamesOf returns the names of the columns with these ids.
+func (t *Table) NamesOf(ids []ColumnID) []string {
+	var names []string
+	for _, id := range ids {
+		if i := t.IndexOfID(id); i >= 0 {
+			names = append(names, t.Columns[i].Name)
+		}
 	}
 	return names
 }

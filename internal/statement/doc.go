@@ -7,6 +7,7 @@
 // A statement that fails changes nothing, inside a transaction too. DDL first
 // commits the open transaction, and then commits its own definitions and rows as one.
 //
-// Each family of statements has a file. Plans come from planner and run on
+// Each family of statements has a file, and metadata has the listings of SHOW.
+// Plans come from planner and run on
 // incremental, refreshes belong to refresh, and engine wraps all this for users.
 package statement

@@ -1,15 +1,28 @@
 package statement
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"log/slog"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/clock"
 	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/expr/library"
 	"github.com/dyntab/dyntab/internal/sqlerr"
-	"github.com/dyntab/dyntab/internal/syntax"
-	"github.com/dyntab/dyntab/internal/vector"
+	"github.com/dyntab/dyntab/refresh"
+	"github.com/dyntab/dyntab/storage"
+)
+
+// Where a session starts.
+const (
+	defaultDatabase = "DYNTAB"
+	defaultRole     = "ACCOUNTADMIN"
 )
 
 // Options say how to open an Instance.
@@ -24,54 +37,160 @@ type Options struct {
 	Library *expr.Library
 	// Logger may be nil, for silence.
 	Logger *slog.Logger
+	// CheckRefreshes compares each incrementally refreshed table with its recomputed
+	// query, and fails the statement that refreshed it if they differ.
+	CheckRefreshes bool
 }
-
-var errNotImplemented = sqlerr.New(sqlerr.Internal, "not implemented")
 
 // Instance is one open database. It is safe for concurrent use.
-type Instance struct{}
+type Instance struct {
+	store          *storage.Store
+	catalog        *catalog.Catalog
+	refresher      *refresh.Refresher
+	clock          clock.Clock
+	library        *expr.Library
+	checkRefreshes bool
+
+	// running ends when the instance closes, and cancels every statement.
+	running context.Context
+	stop    context.CancelFunc
+
+	mu          sync.Mutex
+	sessions    map[catalog.SessionID]*Session
+	lastSession catalog.SessionID
+}
+
+var errClosed = sqlerr.New(sqlerr.Invalid, "the connection is closed")
 
 // Open opens a database, and makes it if it is new.
-func Open(Options) (*Instance, error) { return nil, errNotImplemented }
+func Open(options Options) (_ *Instance, err error) {
+	in := &Instance{
+		clock: clock.Real{}, library: options.Library, checkRefreshes: options.CheckRefreshes,
+		sessions: map[catalog.SessionID]*Session{},
+	}
+	if in.library == nil {
+		in.library = library.Standard()
+	}
+	manual := clock.NewManual(options.ManualClock)
+	if !options.ManualClock.IsZero() {
+		in.clock = manual
+	}
+	logger := cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	in.store, err = storage.Open(storage.Options{Dir: options.Dir, Clock: in.clock, MemoryBudget: options.MemoryBudget, Logger: logger})
+	if err != nil {
+		return nil, err
+	}
+	manual.AdvanceTo(in.store.Time())
+	if err := in.start(logger); err != nil {
+		return nil, errors.Join(err, in.store.Close())
+	}
+	in.running, in.stop = context.WithCancel(context.Background())
+	return in, nil
+}
 
-// Close closes the sessions that are still open, and then the database.
-func (*Instance) Close() error { return nil }
+// start loads the catalog. A new one gets its first database, and an old one
+// loses the temporary objects that a crash left behind.
+func (in *Instance) start(logger *slog.Logger) error {
+	snapshot := in.store.Snapshot()
+	defer snapshot.Close()
+	var entries []catalog.Entry
+	err := snapshot.Records(storage.CatalogRecord, nil, func(key, value []byte) error {
+		entries = append(entries, catalog.Entry{Key: key, Value: value})
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if in.catalog, err = catalog.Load(entries); err != nil {
+		return err
+	}
+	in.refresher = refresh.New(refresh.Options{Store: in.store, Catalog: in.catalog, Clock: in.clock, Logger: logger, Plan: in.planRefresh})
+	if len(entries) > 0 {
+		return in.dropTemporary(func(catalog.SessionID) bool { return true })
+	}
+	return in.editCatalog(func(edit *catalog.Edit) error {
+		now := in.clock.Now()
+		database := &catalog.Object{ID: in.catalog.NewID(), Kind: catalog.KindDatabase, Name: defaultDatabase, Owner: defaultRole, Created: now, Altered: now}
+		public := database.Clone()
+		public.ID, public.Parent, public.Kind, public.Name = in.catalog.NewID(), database.ID, catalog.KindSchema, catalog.PublicSchema
+		return errors.Join(edit.Put(database), edit.Put(public))
+	})
+}
+
+// dropTemporary drops the temporary objects of the sessions that have ended.
+func (in *Instance) dropTemporary(ended func(catalog.SessionID) bool) error {
+	var orphans []catalog.ID
+	for object := range in.catalog.Snapshot().All() {
+		if object.Session != 0 && ended(object.Session) {
+			orphans = append(orphans, object.ID)
+		}
+	}
+	if orphans == nil {
+		return nil
+	}
+	return in.editCatalog(func(edit *catalog.Edit) error {
+		for _, id := range orphans {
+			edit.Drop(id)
+		}
+		return nil
+	})
+}
+
+// editCatalog commits an edit that no statement asked for.
+func (in *Instance) editCatalog(edit func(*catalog.Edit) error) error {
+	tx := in.store.Begin()
+	defer tx.Rollback()
+	return in.publish(context.Background(), tx, edit)
+}
+
+// publish commits an edit of the catalog and a transaction as one.
+func (in *Instance) publish(ctx context.Context, tx *storage.Tx, edit func(*catalog.Edit) error) error {
+	return in.catalog.Commit(edit, func(changes []catalog.Change, entries []catalog.Entry) error {
+		for _, change := range changes {
+			if change.New == nil && change.Old.Table != nil {
+				in.refresher.Drop(tx, change.Old.ID)
+			}
+		}
+		for _, entry := range entries {
+			tx.SetRecord(storage.CatalogRecord, entry.Key, entry.Value)
+		}
+		return tx.Commit(ctx)
+	})
+}
+
+// Close cancels the running statements, closes the sessions that are still
+// open, and then the database. It may be called again.
+func (in *Instance) Close() error {
+	in.stop()
+	in.mu.Lock()
+	sessions := in.sessions
+	in.sessions = nil
+	in.mu.Unlock()
+	if sessions == nil {
+		return nil
+	}
+	var err error
+	for _, id := range slices.Sorted(maps.Keys(sessions)) {
+		err = errors.Join(err, sessions[id].Close())
+	}
+	return errors.Join(err, in.store.Close())
+}
 
 // Catalog returns the latest definitions.
-func (*Instance) Catalog() *catalog.Snapshot { return nil }
+func (in *Instance) Catalog() *catalog.Snapshot { return in.catalog.Snapshot() }
 
 // NewSession starts a session in DYNTAB.PUBLIC.
-func (*Instance) NewSession(user string) *Session { return nil }
-
-// Session is one connection. It runs one statement at a time.
-type Session struct{}
-
-// Request is a statement to execute.
-type Request struct {
-	Statement syntax.Statement
-	// Text is the statement's source, which SHOW and GET_DDL repeat.
-	Text string
-	// Parameters are the values of ? and :1, in order.
-	Parameters []vector.Value
+func (in *Instance) NewSession(user string) *Session {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.lastSession++
+	session := &Session{
+		instance: in, id: in.lastSession, closed: in.sessions == nil,
+		user: user, role: defaultRole, database: defaultDatabase, schema: catalog.PublicSchema,
+		settings: settings{}, zone: time.UTC, variables: map[string]variable{},
+	}
+	if !session.closed {
+		in.sessions[session.id] = session
+	}
+	return session
 }
-
-// Execute carries out a statement. Close its result when done; the next statement does so otherwise.
-// Everything but a query has finished, and outside a transaction is durable, when Execute returns.
-func (*Session) Execute(context.Context, Request) (*Result, error) { return nil, errNotImplemented }
-
-// ExecuteText parses one statement and executes it.
-func (*Session) ExecuteText(ctx context.Context, text string, parameters ...vector.Value) (*Result, error) {
-	return nil, errNotImplemented
-}
-
-// Zone returns the session's time zone, in which to show a TIMESTAMP_LTZ.
-func (*Session) Zone() *time.Location { return time.UTC }
-
-// Context returns the current database, schema and time zone.
-func (*Session) Context() catalog.Context { return catalog.Context{} }
-
-// InTransaction reports whether a BEGIN is open.
-func (*Session) InTransaction() bool { return false }
-
-// Close rolls back the open transaction and drops the temporary objects. It may be called again.
-func (*Session) Close() error { return nil }

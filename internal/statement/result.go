@@ -1,8 +1,11 @@
 package statement
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
+	"sync/atomic"
 
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/vector"
@@ -26,7 +29,9 @@ type Result struct {
 	QueryID string
 
 	next func() (*vector.Batch, error)
-	stop func()
+	// A result has either a query to stop, or its whole rows at hand.
+	stop  func()
+	whole *vector.Batch
 }
 
 // Next returns the next rows, or io.EOF after the last. A batch is never empty,
@@ -41,6 +46,37 @@ func (r *Result) Close() {
 	}
 }
 
+// observe tells of each batch that the reader gets, and of the end.
+func (r *Result) observe(read func(*vector.Batch), ended func()) {
+	next := r.next
+	r.next = func() (*vector.Batch, error) {
+		batch, err := next()
+		switch {
+		case err == nil:
+			read(batch)
+		case errors.Is(err, io.EOF):
+			ended()
+		}
+		return batch, err
+	}
+}
+
+// drain returns all the rows, and closes the result.
+func (r *Result) drain() ([]*vector.Batch, error) {
+	defer r.Close()
+	var batches []*vector.Batch
+	for {
+		batch, err := r.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return batches, nil
+		case err != nil:
+			return nil, err
+		}
+		batches = append(batches, batch)
+	}
+}
+
 // producer passes the batches of a result to emit, one at a time.
 type producer func(ctx context.Context, emit func(*vector.Batch) error) error
 
@@ -48,9 +84,11 @@ type producer func(ctx context.Context, emit func(*vector.Batch) error) error
 func streamedResult(ctx context.Context, columns []Column, produce producer) *Result {
 	ctx, cancel := context.WithCancel(ctx)
 	batches := make(chan *vector.Batch)
-	var outcome error
+	var outcome, ended error
+	var stopped atomic.Bool
 	go func() {
 		defer close(batches)
+		defer cancel()
 		defer sqlerr.Recover(&outcome)
 		outcome = produce(ctx, func(batch *vector.Batch) error {
 			select {
@@ -62,15 +100,22 @@ func streamedResult(ctx context.Context, columns []Column, produce producer) *Re
 		})
 	}()
 	next := func() (*vector.Batch, error) {
-		if batch, more := <-batches; more {
+		if ended != nil {
+			return nil, ended
+		}
+		batch, more := <-batches
+		switch {
+		case stopped.Load():
+			ended = sqlerr.New(sqlerr.Invalid, "the result was closed before its last row was read")
+		case more:
 			return batch, nil
+		default:
+			ended = cmp.Or(outcome, io.EOF)
 		}
-		if outcome != nil {
-			return nil, outcome
-		}
-		return nil, io.EOF
+		return nil, ended
 	}
 	stop := func() {
+		stopped.Store(true)
 		cancel()
 		for more := true; more; {
 			_, more = <-batches

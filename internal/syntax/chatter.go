@@ -29,7 +29,7 @@ func IsConnectionChatter(text string) bool {
 		// With nothing after it, SHOW VARIABLES is Snowflake's, and lists the variables of SET.
 		third := l.next()
 		bare := third.kind == endToken || third.is(";") || third.is("->>")
-		return second.in(chatterListings) && (!bare || !second.is("VARIABLES"))
+		return second.in(chatterListings) && (!bare || !second.is("VARIABLES")) && !l.finds("->>")
 	case first.is("SELECT"):
 		third := l.next()
 		about := second.is("@@") || second.is("@") || second.in(chatterFunctions) && third.is("(")

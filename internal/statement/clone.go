@@ -1,0 +1,89 @@
+package statement
+
+import (
+	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/storage"
+)
+
+// clone makes object a copy of a database, schema or sequence. It writes the rows
+// of the tables inside, and returns the copies of all that is inside, parents first.
+func (x *execution) clone(source, object *catalog.Object) ([]*catalog.Object, error) {
+	copies := map[catalog.ID]catalog.ID{}
+	contents, err := x.cloneInto(source, object, copies)
+	for _, copied := range contents {
+		if copied.Table == nil {
+			continue
+		}
+		for i, key := range copied.Table.Constraints {
+			if id, inside := copies[key.References]; inside {
+				copied.Table.Constraints[i].References = id
+			}
+		}
+	}
+	return contents, err
+}
+
+func (x *execution) cloneInto(source, object *catalog.Object, copies map[catalog.ID]catalog.ID) ([]*catalog.Object, error) {
+	if source.Dynamic != nil {
+		return nil, sqlerr.New(sqlerr.Unsupported, "cloning a database or schema that holds a dynamic table (%s) is not supported", source.Name)
+	}
+	copies[source.ID] = object.ID
+	if err := x.copyDefinition(source, object); err != nil {
+		return nil, err
+	}
+	if source.Table != nil {
+		if err := x.define(object, nil); err != nil {
+			return nil, err
+		}
+		return nil, x.copyRows(source)(x.writer(object))
+	}
+	var contents []*catalog.Object
+	for _, kind := range []catalog.Kind{catalog.KindSchema, catalog.KindSequence, catalog.KindTable} {
+		for _, child := range x.catalog.For(0).Children(source.ID, kind) {
+			copied := x.newObject(child.Kind, object.ID, child.Name)
+			copied.Transient = child.Transient || object.Transient
+			inside, err := x.cloneInto(child, copied, copies)
+			if err != nil {
+				return nil, err
+			}
+			contents = append(append(contents, copied), inside...)
+		}
+	}
+	return contents, nil
+}
+
+// copyDefinition gives object the definition of source, but not the query of a
+// dynamic table. Its sequences go on from where those of source are.
+func (x *execution) copyDefinition(source, object *catalog.Object) (err error) {
+	copied := source.Clone()
+	// In a container that is being cloned too, names mean the container's copies.
+	if x.catalog.Get(object.Parent) != nil && object.Parent != source.Parent && source.Table != nil {
+		x.fixContexts(copied)
+	}
+	object.Comment, object.Properties = copied.Comment, copied.Properties
+	object.Table, object.View, object.Sequence = copied.Table, copied.View, copied.Sequence
+	if object.Sequence != nil {
+		*object.Sequence, err = x.instance.fork(source.Name, *source.Sequence)
+	}
+	for i, column := range object.Columns() {
+		if column.IsIdentity() && err == nil {
+			object.Table.Columns[i].Identity, err = x.instance.fork(column.Name, column.Identity)
+		}
+	}
+	return err
+}
+
+// copyRows fills a table with the rows of one that has the same columns.
+func (x *execution) copyRows(source *catalog.Object) filler {
+	return func(w *tableWriter) error {
+		if err := x.checkInitialized(source); err != nil {
+			return err
+		}
+		read := storage.Read{Table: uint64(source.ID), Workers: 1}
+		for _, column := range source.Table.Columns {
+			read.Fields = append(read.Fields, uint32(column.ID))
+		}
+		return x.snapshot.Scan(x.ctx, read, w.insert)
+	}
+}

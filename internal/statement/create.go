@@ -1,0 +1,153 @@
+package statement
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/syntax"
+)
+
+// creation is an object on its way into the catalog.
+type creation struct {
+	object *catalog.Object
+	// replaced is the object that OR REPLACE drops, or nil.
+	replaced *catalog.Object
+}
+
+// create does what every CREATE has in common. Unless IF NOT EXISTS skips it,
+// build completes the object and commits it.
+func (x *execution) create(kind catalog.Kind, head *syntax.Creation, build func(creation) error) (*Result, error) {
+	if err := checkCreation(kind, head); err != nil {
+		return nil, err
+	}
+	parent, name, err := x.place(kind, head.Name)
+	if err != nil {
+		return nil, err
+	}
+	object := x.newObject(kind, parent, name)
+	object.Transient = object.Transient || head.Transient
+	if head.Temporary {
+		object.Session = x.session.id
+	}
+	holder := nameHolder(x.catalog, object)
+	switch {
+	case holder == nil:
+	case holder.Kind != kind:
+		return nil, sqlerr.At(head.Name.Pos(), sqlerr.Exists, "%s already exists as a %s", name, holder.Kind)
+	case head.IfNotExists:
+		return status("%s already exists, statement succeeded.", name), nil
+	case head.OrAlter && kind != catalog.KindView:
+		return nil, sqlerr.At(head.Pos(), sqlerr.Unsupported, "CREATE OR ALTER of a %s that exists is not supported; use ALTER or CREATE OR REPLACE", kind)
+	case !head.OrReplace && !head.OrAlter:
+		return nil, sqlerr.At(head.Name.Pos(), sqlerr.Exists, "%s %s already exists", kind, name)
+	}
+	if err := build(creation{object: object, replaced: holder}); err != nil {
+		return nil, err
+	}
+	return status("%s%s %s successfully created.", strings.ToUpper(string(kind[:1])), kind[1:], name), nil
+}
+
+func checkCreation(kind catalog.Kind, head *syntax.Creation) error {
+	switch {
+	case head.IfNotExists && (head.OrReplace || head.OrAlter):
+		return sqlerr.At(head.Pos(), sqlerr.Invalid, "IF NOT EXISTS cannot be combined with OR REPLACE or OR ALTER")
+	case head.Temporary && kind != catalog.KindTable && kind != catalog.KindView:
+		return sqlerr.At(head.Pos(), sqlerr.Invalid, "a %s cannot be temporary", kind)
+	default:
+		return nil
+	}
+}
+
+// newObject starts a definition. What is made in a transient container is transient too.
+func (x *execution) newObject(kind catalog.Kind, parent catalog.ID, name string) *catalog.Object {
+	container := x.catalog.Get(parent)
+	return &catalog.Object{
+		ID: x.instance.catalog.NewID(), Parent: parent, Kind: kind, Name: name,
+		Owner: x.session.role, Created: x.env.Now, Altered: x.env.Now,
+		Transient: container != nil && container.Transient,
+	}
+}
+
+// nameHolder returns the object that keeps a new one from taking its name. A
+// temporary object and a permanent one do not stand in each other's way.
+func nameHolder(definitions *catalog.Snapshot, object *catalog.Object) *catalog.Object {
+	holder := definitions.For(object.Session).Lookup(object.Parent, object.Kind, object.Name)
+	if holder == nil || holder.Session != object.Session {
+		return nil
+	}
+	return holder
+}
+
+// apply puts the object in the place of the one that it replaces.
+func (c creation) apply(edit *catalog.Edit) error {
+	if nameHolder(edit.Snapshot, c.object) != c.replaced {
+		return errStale
+	}
+	if c.replaced != nil {
+		edit.Drop(c.replaced.ID)
+	}
+	return edit.Put(c.object)
+}
+
+// chooseContext returns the context to store with the text of a definition. As
+// in Snowflake, names mean what they mean in the object's own schema. If they
+// mean nothing there, they are read as the session reads them.
+func (x *execution) chooseContext(object *catalog.Object, bind func(catalog.Context) error) (catalog.Context, error) {
+	session := x.session.Context()
+	own := catalog.Context{TimeZone: session.TimeZone}
+	err := bind(own)
+	if !errors.Is(err, sqlerr.NotFound) || session.Schema == "" || x.catalog.ContextOf(object, own) == session {
+		return own, err
+	}
+	return session, bind(session)
+}
+
+// createObject creates the kinds of object that have no query and no columns.
+func (x *execution) createObject(statement *syntax.CreateObject) (*Result, error) {
+	kind := catalogKind(statement.Kind)
+	return x.create(kind, &statement.Creation, func(c creation) error {
+		if kind == catalog.KindSequence {
+			c.object.Sequence = &catalog.Sequence{Counter: c.object.ID, Start: 1, Increment: 1}
+		}
+		contents, err := x.initialContents(c.object, statement.Clone)
+		if err != nil {
+			return err
+		}
+		if err := x.setOptions(c.object, statement.Options); err != nil {
+			return err
+		}
+		err = x.commitEdit(func(edit *catalog.Edit) error {
+			err := c.apply(edit)
+			for _, object := range contents {
+				if err == nil {
+					err = edit.Put(object)
+				}
+			}
+			return err
+		})
+		if err == nil && kind != catalog.KindRole {
+			x.session.use(x.instance.catalog.Snapshot(), c.object)
+		}
+		return err
+	})
+}
+
+// initialContents returns the objects that a new one starts with, parents first.
+func (x *execution) initialContents(object *catalog.Object, cloneOf syntax.Name) ([]*catalog.Object, error) {
+	switch {
+	case !cloneOf.IsZero():
+		source, err := x.find(object.Kind, cloneOf)
+		if err != nil {
+			return nil, err
+		}
+		return x.clone(source, object)
+	case object.Kind == catalog.KindDatabase:
+		public := x.newObject(catalog.KindSchema, object.ID, catalog.PublicSchema)
+		public.Transient = object.Transient
+		return []*catalog.Object{public}, nil
+	default:
+		return nil, nil
+	}
+}

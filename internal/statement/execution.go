@@ -1,0 +1,179 @@
+package statement
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/syntax"
+	"github.com/dyntab/dyntab/storage"
+)
+
+// execution is one attempt at one statement.
+type execution struct {
+	ctx      context.Context
+	instance *Instance
+	session  *Session
+	request  Request
+	env      *expr.Env
+
+	// catalog and snapshot are the definitions and the rows at one moment.
+	catalog  *catalog.Snapshot
+	snapshot *storage.Snapshot
+	// own is the statement's transaction when the session has none open, from its first lock or write.
+	own *transaction
+
+	cancel func()
+	// streaming says that the statement's query goes on running, and will call finish.
+	streaming bool
+}
+
+func (s *Session) attempt(ctx context.Context, request Request) (result *Result, err error) {
+	defer sqlerr.Recover(&err)
+	x := &execution{instance: s.instance, session: s, request: request, env: s.newEnv()}
+	x.ctx, x.cancel = s.statementContext(ctx)
+	defer func() {
+		if err != nil && x.ctx.Err() != nil {
+			err = context.Cause(x.ctx)
+		}
+		if !x.streaming {
+			x.finish()
+		}
+	}()
+	if isDefinition(request.Statement) {
+		if err := s.commit(x.ctx); err != nil {
+			return nil, err
+		}
+	}
+	x.pin()
+	return x.dispatch()
+}
+
+func (s *Session) newEnv() *expr.Env {
+	return &expr.Env{
+		Now: s.instance.clock.Now(), Zone: s.zone, Database: s.database, Schema: s.schema,
+		User: s.user, Role: s.role, Warehouse: s.warehouse, Session: strconv.FormatUint(uint64(s.id), 10),
+	}
+}
+
+// statementContext also ends at the statement's timeout, and when the instance closes.
+func (s *Session) statementContext(ctx context.Context) (context.Context, func()) {
+	stopTimer := func() {}
+	if timeout := s.settings.seconds("STATEMENT_TIMEOUT_IN_SECONDS"); timeout > 0 {
+		ctx, stopTimer = context.WithTimeoutCause(ctx, timeout, sqlerr.New(sqlerr.Limit, "the statement reached its time limit of %s", timeout))
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	detach := context.AfterFunc(s.instance.running, func() { cancel(errClosed) })
+	return ctx, func() {
+		detach()
+		cancel(nil)
+		stopTimer()
+	}
+}
+
+// pin moves the statement to the latest commit, with its own transaction's writes on top.
+func (x *execution) pin() {
+	if x.snapshot != nil {
+		x.snapshot.Close()
+	}
+	x.catalog = x.instance.catalog.Pin(func() { x.snapshot = x.instance.store.Snapshot() }).For(x.session.id)
+	if open := x.session.open; open != nil {
+		x.snapshot = x.snapshot.With(open.Tx)
+	}
+}
+
+// finish frees what the statement holds, and discards what it has not committed.
+func (x *execution) finish() {
+	if x.snapshot != nil {
+		x.snapshot.Close()
+	}
+	if x.own != nil {
+		x.own.Rollback()
+	}
+	x.cancel()
+}
+
+// statementText returns the statement as a definition keeps it.
+func (x *execution) statementText() string { return strings.TrimSpace(x.request.Text) }
+
+// isDefinition reports whether a statement is DDL, which commits the open transaction.
+func isDefinition(statement syntax.Statement) bool {
+	switch statement.(type) {
+	case *syntax.CreateObject, *syntax.CreateTable, *syntax.CreateView, *syntax.CreateDynamicTable,
+		*syntax.Alter, *syntax.Drop, *syntax.Comment, *syntax.Grant:
+		return true
+	default:
+		return false
+	}
+}
+
+func (x *execution) dispatch() (*Result, error) {
+	switch statement := x.request.Statement.(type) {
+	case *syntax.Query:
+		return x.query(statement)
+	case *syntax.Insert:
+		return x.insert(statement)
+	case *syntax.Update:
+		return x.update(statement)
+	case *syntax.Delete:
+		return x.delete(statement)
+	case *syntax.Merge:
+		return x.merge(statement)
+	case *syntax.Truncate:
+		return x.truncate(statement)
+	case *syntax.Copy:
+		return nil, sqlerr.At(statement.Pos(), sqlerr.Unsupported, "COPY INTO is not supported")
+	case *syntax.Begin:
+		x.session.begin()
+		return succeeded(), nil
+	case *syntax.Commit:
+		return succeeded(), x.session.commit(x.ctx)
+	case *syntax.Rollback:
+		x.session.rollback()
+		return succeeded(), nil
+	case *syntax.CreateObject:
+		return x.createObject(statement)
+	case *syntax.CreateTable:
+		return x.createTable(statement)
+	case *syntax.CreateView:
+		return x.createView(statement)
+	case *syntax.CreateDynamicTable:
+		return x.createDynamicTable(statement)
+	case *syntax.Alter:
+		return x.alter(statement)
+	case *syntax.Comment:
+		return x.comment(statement)
+	case *syntax.Drop:
+		return x.drop(statement)
+	case *syntax.Undrop:
+		return nil, sqlerr.At(statement.Pos(), sqlerr.Unsupported, "UNDROP is not supported")
+	case *syntax.Grant:
+		// Every role holds every privilege, so there is nothing to grant or revoke.
+		return succeeded(), nil
+	case *syntax.Refresh:
+		return x.refresh(statement)
+	case *syntax.Check:
+		return x.check(statement)
+	case *syntax.AdvanceClock:
+		return x.advanceClock(statement)
+	case *syntax.Use:
+		return x.use(statement)
+	case *syntax.SetVariables:
+		return x.setVariables(statement)
+	case *syntax.UnsetVariables:
+		return x.unsetVariables(statement)
+	case *syntax.AlterSession:
+		return x.alterSession(statement)
+	case *syntax.Show:
+		return x.show(statement)
+	case *syntax.Describe:
+		return x.describe(statement)
+	case *syntax.Explain:
+		return x.explain(statement)
+	default:
+		return nil, sqlerr.New(sqlerr.Internal, "internal error: cannot execute a %T", statement)
+	}
+}

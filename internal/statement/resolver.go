@@ -1,0 +1,137 @@
+package statement
+
+import (
+	"slices"
+
+	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/syntax"
+	"github.com/dyntab/dyntab/planner"
+	"github.com/dyntab/dyntab/planner/bind"
+	"github.com/dyntab/dyntab/planner/plan"
+)
+
+// resolver is the catalog as the planner sees it from one schema.
+type resolver struct {
+	x       *execution
+	context catalog.Context
+}
+
+func (x *execution) resolver() resolver { return resolver{x, x.session.Context()} }
+
+// planning returns what the planner needs for the text of the statement.
+func (x *execution) planning() planner.Context { return x.planningIn(x.session.Context()) }
+
+// planningIn is planning for text whose names are read in another context.
+func (x *execution) planningIn(context catalog.Context) planner.Context {
+	return planner.Context{
+		Catalog: resolver{x, context}, Library: x.instance.library, Env: x.env,
+		Variable: x.session.variable, Parameters: x.request.Parameters, Run: x.rows,
+	}
+}
+
+// Relation implements bind.Catalog.
+func (r resolver) Relation(name []string) (*bind.Relation, error) {
+	if inInformationSchema(r.context, name) {
+		return r.informationView(name)
+	}
+	if relation := r.x.chained(name); relation != nil {
+		return relation, nil
+	}
+	object, err := r.x.catalog.Resolve(r.context, catalog.KindTable, name)
+	if err != nil {
+		return nil, err
+	}
+	return r.relationOf(object), nil
+}
+
+func (r resolver) relationOf(object *catalog.Object) *bind.Relation {
+	definitions := r.x.catalog
+	relation := &bind.Relation{ID: uint64(object.ID), Name: object.Name, Columns: bindColumns(object.Columns())}
+	if object.View != nil {
+		relation.View = &bind.View{Query: object.View.Query, Catalog: resolver{r.x, definitions.ContextOf(object, object.View.Context)}}
+		return relation
+	}
+	stored, _ := r.x.snapshot.Table(uint64(object.ID))
+	relation.Table = &plan.Table{ID: uint64(object.ID), Name: object.Name, Rows: stored.Rows, Key: stored.Schema.Key}
+	for _, key := range object.Table.Constraints {
+		if key.Kind != catalog.ForeignKey {
+			relation.Table.Unique = append(relation.Table.Unique, fields(key.Columns))
+		}
+	}
+	relation.Default = func(position int) (expr.Expr, error) { return r.defaultOf(object, object.Table.Columns[position]) }
+	return relation
+}
+
+// fields returns column ids as plans and storage hold them.
+func fields(ids []catalog.ColumnID) []uint32 {
+	var converted []uint32
+	for _, id := range ids {
+		converted = append(converted, uint32(id))
+	}
+	return converted
+}
+
+// defaultOf returns the value of a column that an insert leaves out, or nil for NULL.
+func (r resolver) defaultOf(object *catalog.Object, column catalog.Column) (expr.Expr, error) {
+	switch {
+	case column.IsIdentity():
+		return expr.Assign(r.x.instance.nextValue(object.Name+"."+column.Name, column.Identity), column.Type, column.Name)
+	case column.Default == "":
+		return nil, nil
+	}
+	parsed, err := syntax.ParseExpr(column.Default)
+	if err != nil {
+		return nil, err
+	}
+	return r.bindDefault(parsed, column, r.x.catalog.ContextOf(object, column.Context))
+}
+
+// bindDefault binds a default, which outlives the session and so sees none of its variables.
+func (r resolver) bindDefault(value syntax.Expr, column catalog.Column, context catalog.Context) (expr.Expr, error) {
+	planning := r.x.planningIn(context)
+	planning.Variable, planning.Parameters = nil, nil
+	bound, err := planner.BindExpression(value, nil, planning)
+	if err != nil {
+		return nil, err
+	}
+	return expr.Assign(bound, column.Type, column.Name)
+}
+
+// Sequence implements bind.Catalog.
+func (r resolver) Sequence(name []string) (expr.Expr, error) {
+	object, err := r.x.catalog.Resolve(r.context, catalog.KindSequence, name)
+	if err != nil {
+		return nil, err
+	}
+	return r.x.instance.nextValue(object.Name, *object.Sequence), nil
+}
+
+// Function implements bind.Catalog.
+func (r resolver) Function(name []string, args []expr.Expr) (expr.Expr, error) {
+	switch {
+	case slices.Equal(name, []string{"GET_DDL"}):
+		return r.getDDL(args)
+	case slices.Equal(name, []string{"LAST_QUERY_ID"}):
+		return r.x.lastQueryID(args)
+	case slices.Equal(name, []string{"GETVARIABLE"}):
+		return r.x.getVariable(args)
+	default:
+		return nil, nil
+	}
+}
+
+// TableFunction implements bind.Catalog.
+func (r resolver) TableFunction(name []string, args []bind.Argument) (*bind.Relation, error) {
+	if !slices.Equal(name, []string{"RESULT_SCAN"}) {
+		return nil, nil
+	}
+	if len(args) > 1 {
+		return nil, sqlerr.New(sqlerr.Invalid, "too many arguments for function RESULT_SCAN: expected 1, got %d", len(args))
+	}
+	if len(args) == 0 {
+		return r.x.resultScan(expr.Int(-1))
+	}
+	return r.x.resultScan(args[0].Value)
+}

@@ -1,0 +1,163 @@
+package statement
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/syntax"
+	"github.com/dyntab/dyntab/storage"
+)
+
+// transaction is writes that commit as one.
+type transaction struct {
+	*storage.Tx
+	// written holds the definitions under which rows were written.
+	written []*catalog.Object
+}
+
+// begin opens a transaction, unless one is open.
+func (s *Session) begin() {
+	if s.open == nil {
+		s.open = &transaction{Tx: s.instance.store.Begin()}
+	}
+}
+
+// commit ends the open transaction, if there is one. If it fails, the transaction is rolled back.
+func (s *Session) commit(ctx context.Context) error {
+	if s.open == nil {
+		return nil
+	}
+	defer s.rollback()
+	return s.instance.commitRows(ctx, s.open)
+}
+
+func (s *Session) rollback() {
+	if s.open != nil {
+		s.open.Rollback()
+		s.open = nil
+	}
+}
+
+// commitRows commits a transaction, provided that its rows still fit their tables.
+func (in *Instance) commitRows(ctx context.Context, tx *transaction) (err error) {
+	if err := tx.Prepare(ctx); err != nil {
+		return err
+	}
+	in.catalog.Pin(func() {
+		if err = tx.checkWritten(in.catalog.Snapshot()); err == nil {
+			err = tx.Commit(ctx)
+		}
+	})
+	return err
+}
+
+func (tx *transaction) checkWritten(latest *catalog.Snapshot) error {
+	for _, table := range tx.written {
+		if isOutdated(table, latest) {
+			return sqlerr.New(sqlerr.Conflict, "the transaction cannot commit: table %s was altered or dropped after it wrote to it", table.Name)
+		}
+	}
+	return nil
+}
+
+// isOutdated reports whether rows that were made for a definition of a table may no longer fit it.
+func isOutdated(table *catalog.Object, latest *catalog.Snapshot) bool {
+	now := latest.Get(table.ID)
+	return now == nil || !sameShape(now.Table, table.Table)
+}
+
+// sameShape reports whether two definitions of a table accept and store the same rows.
+func sameShape(a, b *catalog.Table) bool {
+	return slices.Equal(a.Key, b.Key) && slices.EqualFunc(a.Columns, b.Columns, func(a, b catalog.Column) bool {
+		return a.ID == b.ID && a.Type == b.Type && a.NotNull == b.NotNull
+	})
+}
+
+// transaction returns where the statement writes.
+func (x *execution) transaction() *transaction {
+	if x.session.open != nil {
+		return x.session.open
+	}
+	if x.own == nil {
+		x.own = &transaction{Tx: x.instance.store.Begin()}
+	}
+	return x.own
+}
+
+// commitEdit commits the statement's writes together with an edit of the catalog.
+func (x *execution) commitEdit(edit func(*catalog.Edit) error) error {
+	tx := x.transaction()
+	if err := tx.Prepare(x.ctx); err != nil {
+		return err
+	}
+	return x.instance.publish(x.ctx, tx.Tx, edit)
+}
+
+// target finds the table that DML names. Without AUTOCOMMIT it opens a transaction.
+func (x *execution) target(name syntax.Name) (*catalog.Object, error) {
+	table, err := x.resolve(catalog.KindTable, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case table.Kind != catalog.KindTable:
+		return nil, sqlerr.At(name.Pos(), sqlerr.Invalid, "cannot change the rows of %s %s: they come from its query", table.Kind, table.Name)
+	case !x.session.settings.flag("AUTOCOMMIT"):
+		x.session.begin()
+	}
+	return table, nil
+}
+
+// lockedTarget is target for a statement that removes rows, which must see the last writer's.
+func (x *execution) lockedTarget(name syntax.Name) (*catalog.Object, error) {
+	table, err := x.target(name)
+	if err != nil {
+		return nil, err
+	}
+	if err := x.lock(table); err != nil {
+		return nil, err
+	}
+	if now, _ := x.resolve(catalog.KindTable, name); now != table {
+		return nil, errStale
+	}
+	return table, nil
+}
+
+// lock waits for the other transactions that have locked a table, and then takes a new snapshot.
+func (x *execution) lock(table *catalog.Object) error {
+	if err := x.transaction().Lock(x.ctx, uint64(table.ID), x.session.settings.seconds("LOCK_TIMEOUT")); err != nil {
+		return err
+	}
+	x.pin()
+	return nil
+}
+
+// write makes all the changes of a DML statement or none, and commits them unless a transaction is open.
+func (x *execution) write(table *catalog.Object, change func(*tableWriter) error) (err error) {
+	tx := x.transaction()
+	if err := tx.checkWritten(x.catalog); err != nil {
+		return err
+	}
+	before := tx.Savepoint()
+	defer func() {
+		if err == nil {
+			return
+		}
+		tx.RollbackTo(before)
+		if isOutdated(table, x.instance.catalog.Settled()) {
+			err = errStale
+		}
+	}()
+	defer sqlerr.Recover(&err)
+	if err := change(x.writer(table)); err != nil {
+		return err
+	}
+	if !slices.Contains(tx.written, table) {
+		tx.written = append(tx.written, table)
+	}
+	if tx != x.own {
+		return nil
+	}
+	return x.instance.commitRows(x.ctx, tx)
+}
