@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -26,6 +27,8 @@ type columnConverter struct {
 	// lenient ignores the space around a field, and reads a blank one or the word NULL as NULL.
 	lenient bool
 	parse   expr.Kernel
+	// plain, which may be nil, is tried before all that.
+	plain plainReader
 }
 
 func (f *File) newConverter(ctx context.Context, library *expr.Library, env *expr.Env) (*converter, error) {
@@ -42,23 +45,24 @@ func (f *File) newConverter(ctx context.Context, library *expr.Library, env *exp
 			return nil, err
 		}
 		lenient := f.format.detect && column.Type.Kind != vector.Varchar
-		c.columns = append(c.columns, columnConverter{Column: column, respell: f.respeller(ctx, i), lenient: lenient, parse: kernel})
+		c.columns = append(c.columns, columnConverter{
+			Column: column, respell: f.respeller(ctx, i), lenient: lenient, parse: kernel, plain: f.format.plainReaderOf(column.Type),
+		})
 	}
 	return c, nil
 }
 
 // parser returns the expression that reads text as a value of type t.
 func (f *Format) parser(library *expr.Library, text expr.Expr, t vector.Type) (parsed expr.Expr, err error) {
-	option := func(value string) expr.Expr { return &expr.Literal{Value: vector.VarcharValue(value)} }
 	switch layout := f.layoutOf(t.Kind); {
 	case t.Kind.IsSemiStructured():
 		parsed, err = library.Call("PARSE_JSON", text)
 	case t.Kind == vector.Binary:
-		parsed, err = library.Call("TO_BINARY", text, option(f.binaryFormat))
+		parsed, err = library.Call("TO_BINARY", text, expr.Text(f.binaryFormat))
 	case t.Kind == vector.Varchar && f.truncate:
-		parsed, err = library.Call("LEFT", text, &expr.Literal{Value: vector.IntValue(vector.IntegerType, int64(t.Length))})
+		parsed, err = library.Call("LEFT", text, expr.Int(int64(t.Length)))
 	case layout != "":
-		parsed, err = library.Call("TO_"+t.Kind.String(), text, option(layout))
+		parsed, err = library.Call("TO_"+t.Kind.String(), text, expr.Text(layout))
 	default:
 		parsed = text
 	}
@@ -141,24 +145,32 @@ func (c *converter) firstFault(records *chunk, cause error) error {
 	return c.file.locate(cause, "")
 }
 
-func (c *columnConverter) convert(fields *vector.Vector) (*vector.Vector, error) {
+func (c *columnConverter) convert(fields *vector.Vector) (values *vector.Vector, err error) {
+	if c.plain != nil {
+		values = c.plain(fields)
+	}
+	if values == nil {
+		if values, err = c.convertAny(fields); err != nil {
+			return nil, err
+		}
+	}
+	if c.NotNull && slices.Contains(values.Nulls, true) {
+		return nil, sqlerr.New(sqlerr.Data, "NULL result in a non-nullable column")
+	}
+	return values, nil
+}
+
+// convertAny takes every spelling that the format allows.
+func (c *columnConverter) convertAny(fields *vector.Vector) (*vector.Vector, error) {
 	prepared, err := c.prepare(fields)
 	if err != nil {
 		return nil, err
 	}
 	values, err := c.parse(&vector.Batch{Columns: []*vector.Vector{prepared}, Weights: vector.Ones(fields.Len())})
-	if err != nil {
-		return nil, err
-	}
-	for _, null := range values.Nulls {
-		if null && c.NotNull {
-			return nil, sqlerr.New(sqlerr.Data, "NULL result in a non-nullable column")
-		}
-	}
-	if c.Type.Kind == vector.Varchar {
+	if err == nil && c.Type.Kind == vector.Varchar {
 		detach(values.Strings)
 	}
-	return values, nil
+	return values, err
 }
 
 // prepare returns the fields as the parser expects them. It leaves the originals for error messages.
@@ -189,12 +201,4 @@ func (c *columnConverter) prepare(fields *vector.Vector) (*vector.Vector, error)
 		prepared.Set(i, vector.Value{Null: isNull, Str: text})
 	}
 	return prepared, nil
-}
-
-// detach moves the strings into memory of their own, so that keeping them does not keep the file's text.
-func detach(values []string) {
-	all := strings.Join(values, "")
-	for i, value := range values {
-		values[i], all = all[:len(value)], all[len(value):]
-	}
 }

@@ -32,6 +32,8 @@ type scanner struct {
 	atEOF bool
 	// special marks the bytes at which an unquoted field may end or have an escape.
 	special [256]bool
+	// notBare marks those and the quote.
+	notBare [256]bool
 
 	// fields is the current record, which starts on line. The slice is reused.
 	fields []field
@@ -46,6 +48,9 @@ func newScanner(reader io.Reader, format *Format) *scanner {
 		if mark != "" {
 			s.special[mark[0]] = true
 		}
+	}
+	if s.notBare = s.special; format.quote != "" {
+		s.notBare[format.quote[0]] = true
 	}
 	return s
 }
@@ -119,6 +124,7 @@ func (s *scanner) scanLine(text string) (string, error) {
 func (s *scanner) scanRecord(text string) (rest string, err error) {
 	s.fields = s.fields[:0]
 	for {
+		text = s.scanBareFields(text)
 		var next field
 		if inside, quoted := s.cutOpeningQuote(text); quoted {
 			if next.text, text, err = s.cutQuoted(inside); err != nil {
@@ -140,6 +146,25 @@ func (s *scanner) scanRecord(text string) (rest string, err error) {
 				abbreviate(strings.SplitN(text, "\n", 2)[0]), len(s.fields))
 		}
 	}
+}
+
+// scanBareFields takes the fields that have no quote or escape and end at a delimiter, which is most of them.
+func (s *scanner) scanBareFields(text string) (rest string) {
+	if len(s.format.fieldDelimiter) != 1 || s.format.trimSpace {
+		return text
+	}
+	delimiter, fields, start := s.format.fieldDelimiter[0], s.fields, 0
+	for i := range len(text) {
+		if !s.notBare[text[i]] {
+			continue
+		}
+		if text[i] != delimiter {
+			break
+		}
+		fields, start = append(fields, field{text: text[start:i]}), i+1
+	}
+	s.fields = fields
+	return text[start:]
 }
 
 func (s *scanner) cutDelimiter(text string) (string, bool) {
