@@ -10,6 +10,7 @@ import (
 	sqle "github.com/dolthub/go-mysql-server"
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/dyntab/dyntab/engine/internal/borrowed"
 	"github.com/dyntab/dyntab/internal/statement"
 )
 
@@ -42,6 +43,7 @@ func Open(options Options) (*DB, error) {
 		Dir:          options.Dir,
 		ManualClock:  options.ManualClock,
 		MemoryBudget: options.MemoryBudget,
+		Library:      borrowed.Library(),
 		Logger:       options.Logger,
 	})
 	if err != nil {

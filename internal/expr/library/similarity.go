@@ -13,10 +13,31 @@ func addSimilarity(lib *expr.Library) {
 	lib.Define("EDITDISTANCE", typed.Pure3(text, text, integer.Or(expr.Int(math.MaxInt32)), integer, func(a, b string, most int64) int64 {
 		return min(levenshtein([]rune(a), []rune(b)), max(most, 0))
 	}))
+	lib.Define("SOUNDEX", typed.Pure1(text, text, soundex))
 	lib.Define("JAROWINKLER_SIMILARITY", typed.Pure2(text, text, integer, func(a, b string) int64 {
 		const roundingSlack = 1e-9
 		return int64(100*jaroWinkler([]rune(strings.ToLower(a)), []rune(strings.ToLower(b))) + roundingSlack)
 	}))
+}
+
+// soundex gives the American code: the first letter, and digits for the next three sounds.
+func soundex(s string) string {
+	const sounds = "0123012-02245501262301-202" // of A to Z; 0 parts two equal sounds, and - does not
+	code, last := make([]byte, 0, 4), byte(0)
+	for _, letter := range strings.ToUpper(s) {
+		if letter < 'A' || letter > 'Z' {
+			continue
+		}
+		switch sound := sounds[letter-'A']; {
+		case len(code) == 0:
+			code, last = append(code, byte(letter)), sound
+		case sound != '-' && sound != last:
+			if last = sound; sound != '0' {
+				code = append(code, sound)
+			}
+		}
+	}
+	return (string(code) + "0000")[:4]
 }
 
 func levenshtein(a, b []rune) int64 {
