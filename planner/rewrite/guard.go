@@ -10,41 +10,68 @@ import (
 // guardSubqueries keeps a subquery that can fail from running for the rows that
 // never read its result, as in CASE WHEN x <> 0 THEN (SELECT y / x ...) END. The
 // test for reaching it becomes its join's condition, which decorrelation respects.
-//
-// The join must output each left row once, and lie below the Project that ends
-// its columns with only filters and other joins' left sides between.
-func guardSubqueries(node plan.Node) plan.Node {
-	project, ok := node.(*plan.Project)
-	if !ok {
-		return node
-	}
-	var guard func(node plan.Node, readers []expr.Expr) plan.Node
-	guard = func(node plan.Node, readers []expr.Expr) plan.Node {
-		switch n := node.(type) {
-		case *plan.Filter:
-			return &plan.Filter{Input: guard(n.Input, append(readers, n.Predicate)), Predicate: n.Predicate}
-		case *plan.Join:
-			join := guardJoin(n, readers)
-			readers = append(readers, exprsOf(join)...)
-			if join.Dependent {
-				readers = append(readers, mapped(columnsReadIn(join.Right), func(c expr.Column) expr.Expr { return c })...)
-			}
-			return join.WithInputs([]plan.Node{guard(join.Left, readers), join.Right})
-		default:
-			return node
-		}
-	}
-	return &plan.Project{Input: guard(project.Input, exprsOf(project)), Items: project.Items}
+// It is valid for a join that outputs each left row once, matched or not.
+func guardSubqueries(root plan.Node) plan.Node { return guardBelow(root, usesOf(root.Columns())) }
+
+// use is an expression further up that reads the output of a node.
+type use struct {
+	expr.Expr
+	// everyRow says that no row is dropped on the way to it.
+	everyRow bool
 }
 
-func guardJoin(n *plan.Join, readers []expr.Expr) *plan.Join {
-	keepsLeftRows := n.Kind == plan.MarkJoin || n.Kind == plan.InnerJoin && n.Condition == nil && hasOneRow(n.Right) ||
-		n.Kind == plan.LeftJoin && plan.HoldsKey(nil, plan.UniqueKeys(n.Right))
-	if !keepsLeftRows || isSafeTree(n.Right) {
-		return n
+func usesOf[E expr.Expr](exprs []E) []use {
+	return mapped(exprs, func(e E) use { return use{e, true} })
+}
+
+func guardBelow(node plan.Node, uses []use) plan.Node {
+	dropsRows := true
+	switch n := node.(type) {
+	case *plan.Project:
+		originals, computed := map[expr.ColumnID]expr.Expr{}, []expr.Expr(nil)
+		for _, item := range n.Items {
+			if isColumn(item.Expr) {
+				originals[item.Column.ID] = item.Expr
+			} else {
+				computed = append(computed, item.Expr)
+			}
+		}
+		uses = mapped(uses, func(u use) use { return use{expr.Substitute(u.Expr, originals), u.everyRow} })
+		return &plan.Project{Input: guardBelow(n.Input, append(uses, usesOf(computed)...)), Items: n.Items}
+	case *plan.Union, *plan.Recursive:
+		return mapInputs(node, guardSubqueries)
+	case *plan.Aggregate:
+		uses = nil
+	case *plan.Join:
+		if dropsRows = !keepsLeftRows(n); !dropsRows && !isSafeTree(n.Right) {
+			node = guardJoin(n, uses)
+		}
 	}
-	results, isUsable := setOf(n.Right.Columns(), []expr.Column{n.Mark}), safeOver(n.Left.Columns())
-	reached := expr.Or(mapped(readers, func(e expr.Expr) expr.Expr { return whenReached(e, results, isUsable) })...)
+	own := usesOf(exprsOf(node))
+	if join, ok := node.(*plan.Join); ok {
+		for i := range own {
+			own[i].everyRow = false
+		}
+		if join.Dependent {
+			own = append(own, usesOf(columnsReadIn(join.Right))...)
+		}
+	}
+	inputs := slices.Clone(node.Inputs())
+	for i, input := range inputs {
+		passed := mapped(uses, func(u use) use { return use{u.Expr, u.everyRow && !dropsRows && i == 0} })
+		inputs[i] = guardBelow(input, append(passed, own...))
+	}
+	return node.WithInputs(inputs)
+}
+
+func keepsLeftRows(n *plan.Join) bool {
+	return n.Kind == plan.MarkJoin || n.Kind == plan.InnerJoin && n.Condition == nil && hasOneRow(n.Right) ||
+		n.Kind == plan.LeftJoin && plan.HoldsKey(nil, plan.UniqueKeys(n.Right))
+}
+
+func guardJoin(n *plan.Join, uses []use) *plan.Join {
+	r := reach{results: setOf(n.Right.Columns(), []expr.Column{n.Mark}), known: setOf(n.Left.Columns())}
+	reached := expr.Or(mapped(uses, func(u use) expr.Expr { return r.predicate(u.Expr, u.everyRow) })...)
 	if isLiteral(reached) {
 		return n
 	}
@@ -55,38 +82,43 @@ func guardJoin(n *plan.Join, readers []expr.Expr) *plan.Join {
 	return join
 }
 
-// whenReached returns a predicate that is true for every row in which evaluating e
-// reads one of the results. It is built from the conditions that isUsable accepts.
-func whenReached(e expr.Expr, results columnSet, isUsable func(expr.Expr) bool) expr.Expr {
-	if !results.feeds(e) {
+// reach works out from the known columns whether an expression reads one of the results.
+type reach struct {
+	results, known columnSet
+}
+
+// predicate is true for every row in which evaluating e reads a result. It uses a
+// condition that can fail only while it is certain that e would evaluate it too.
+func (r reach) predicate(e expr.Expr, certain bool) expr.Expr {
+	if !r.results.feeds(e) {
 		return expr.False
 	}
-	reached, open := expr.False, expr.True
-	visit := func(operand, provided expr.Expr) {
-		if !isUsable(provided) {
-			provided = expr.True
+	// given returns a condition if it can be tested, and whether what lies behind it is still certain.
+	given := func(condition expr.Expr) (expr.Expr, bool) {
+		if r.known.covers(condition) && !isVolatile(condition) && (certain || !expr.CanFail(condition)) {
+			return condition, certain
 		}
-		reached = expr.Or(reached, expr.And(open, provided, whenReached(operand, results, isUsable)))
+		return expr.True, false
 	}
-	goOnIf := func(condition expr.Expr) {
-		if isUsable(condition) {
-			open = expr.And(open, condition)
-		}
+	reached, open := expr.False, expr.True
+	visit := func(operand, provided, goesOn expr.Expr) {
+		provided, stillCertain := given(provided)
+		reached = expr.Or(reached, expr.And(open, provided, r.predicate(operand, stillCertain)))
+		goesOn, certain = given(goesOn)
+		open = expr.And(open, goesOn)
 	}
 	switch e := e.(type) {
 	case expr.Column:
 		return expr.True
 	case *expr.CaseExpr:
 		for _, when := range e.Whens {
-			visit(when.Condition, expr.True)
-			visit(when.Result, when.Condition)
-			goOnIf(isNotTrue(when.Condition))
+			visit(when.Condition, expr.True, expr.True)
+			visit(when.Result, expr.Not(isNotTrue(when.Condition)), isNotTrue(when.Condition))
 		}
-		visit(e.Else, expr.True)
+		visit(e.Else, expr.True, expr.True)
 	default:
 		for _, operand := range expr.Children(e) {
-			visit(operand, expr.True)
-			goOnIf(leavesOpen(e, operand))
+			visit(operand, expr.True, leavesOpen(e, operand))
 		}
 	}
 	return reached

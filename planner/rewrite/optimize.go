@@ -9,7 +9,7 @@ import (
 func Optimize(root plan.Node, maker *plan.ColumnMaker, env *expr.Env) (plan.Node, error) {
 	o := &optimizer{maker: maker, env: env}
 	root = everywhere(inlineSingleUses(root), o.normalize)
-	root = everywhere(everywhere(pruneColumns(root), mergeProjects), guardSubqueries)
+	root = eachTree(pruneColumns(root), guardSubqueries)
 
 	// Filters go down first, so that a subquery sees only the rows that pass them.
 	root = eachTree(root, o.pushFilters)

@@ -95,6 +95,14 @@ func TestJoinOnDomainWhereLiftingIsNotValid(t *testing.T) {
 	}.check(t)
 }
 
+func TestGuardSubqueries(t *testing.T) {
+	shapes{
+		"SELECT CASE WHEN x > 0 THEN (SELECT SUM(1 / y) FROM b) END FROM a": "left×?(shared left(shared aggregate(inner×(shared b))))",
+		"SELECT CASE WHEN x > 0 THEN (SELECT SUM(y) FROM b) END FROM a":     "inner×(a aggregate(b))",
+		"SELECT x + (SELECT SUM(1 / y) FROM b) FROM a":                      "inner×(a aggregate(b))",
+	}.check(t)
+}
+
 func TestTopK(t *testing.T) {
 	const over = " OVER (PARTITION BY k ORDER BY x) "
 	shapes{
