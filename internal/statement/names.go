@@ -6,6 +6,7 @@ import (
 
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/statement/metadata"
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/internal/vector"
 )
@@ -76,8 +77,8 @@ func (x *execution) place(kind catalog.Kind, name syntax.Name) (catalog.ID, stri
 		return 0, "", err
 	}
 	last := parts[len(parts)-1]
-	if kind == catalog.KindSchema && last == informationSchema || kind.Container() == catalog.KindSchema && inInformationSchema(x.session.Context(), parts) {
-		return 0, "", sqlerr.At(name.Pos(), sqlerr.Invalid, "schema %s is read-only", informationSchema)
+	if kind == catalog.KindSchema && last == metadata.InformationSchema || kind.Container() == catalog.KindSchema && inInformationSchema(x.session.Context(), parts) {
+		return 0, "", sqlerr.At(name.Pos(), sqlerr.Invalid, "schema %s is read-only", metadata.InformationSchema)
 	}
 	parent, err := x.catalog.ResolveParent(x.session.Context(), kind, parts)
 	return parent, last, sqlerr.Locate(err, name.Pos())

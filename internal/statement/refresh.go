@@ -97,6 +97,7 @@ func (x *execution) advanceClock(statement *syntax.AdvanceClock) (*Result, error
 		return nil, sqlerr.At(statement.Pos(), sqlerr.Limit, "the clock cannot pass the limit of the year %d", lastClockYear)
 	}
 	manual.AdvanceTo(to)
+	x.instance.refresher.TrimLogs(x.ctx)
 	return succeeded(), nil
 }
 

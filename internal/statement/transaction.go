@@ -50,6 +50,9 @@ func (in *Instance) commitRows(ctx context.Context, tx *transaction) (err error)
 			err = tx.Commit(ctx)
 		}
 	})
+	if err == nil {
+		in.refresher.TrimLogs(ctx)
+	}
 	return err
 }
 

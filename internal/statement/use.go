@@ -6,6 +6,7 @@ import (
 
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/statement/metadata"
 	"github.com/dyntab/dyntab/internal/syntax"
 )
 
@@ -35,8 +36,8 @@ func (x *execution) use(statement *syntax.Use) (*Result, error) {
 
 func (x *execution) useContainer(kind catalog.Kind, name []string) error {
 	object, err := x.catalog.Resolve(x.session.Context(), kind, name)
-	if errors.Is(err, sqlerr.NotFound) && kind == catalog.KindSchema && name[len(name)-1] == informationSchema {
-		object = &catalog.Object{Kind: kind, Name: informationSchema}
+	if errors.Is(err, sqlerr.NotFound) && kind == catalog.KindSchema && name[len(name)-1] == metadata.InformationSchema {
+		object = &catalog.Object{Kind: kind, Name: metadata.InformationSchema}
 		object.Parent, err = x.catalog.ResolveParent(x.session.Context(), kind, name)
 	}
 	if err == nil {

@@ -24,10 +24,14 @@ func literal(e *syntax.Literal) expr.Expr {
 }
 
 func (s *scope) variable(e *syntax.Variable) expr.Expr {
+	s.use(matrix.SessionVariable, "$"+e.Name, at(e))
+	return expr.Constant(s.variableValue(e))
+}
+
+func (s *scope) variableValue(e *syntax.Variable) vector.Value {
 	if s.Variable != nil {
 		if value, ok := s.Variable(e.Name); ok {
-			s.use(matrix.SessionVariable, "$"+e.Name, at(e))
-			return expr.Constant(value)
+			return value
 		}
 	}
 	panic(at(e).fail(sqlerr.NotFound, "session variable $%s does not exist", e.Name))

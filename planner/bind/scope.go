@@ -209,7 +209,13 @@ func (s *scope) parts(name syntax.Name) []string {
 	if name.Dynamic == nil {
 		return name.Parts
 	}
-	value := s.constant(at(name), s.expr(name.Dynamic), "the argument of IDENTIFIER")
+	var value vector.Value
+	if variable, is := name.Dynamic.(*syntax.Variable); is {
+		// A definition keeps the variables that give names, so the matrix has no say in them.
+		value = s.variableValue(variable)
+	} else {
+		value = s.constant(at(name), s.expr(name.Dynamic), "the argument of IDENTIFIER")
+	}
 	if value.Null || value.Type.Kind != vector.Varchar {
 		panic(at(name).invalid("the argument of IDENTIFIER must be a string"))
 	}

@@ -1,9 +1,14 @@
 package metadata
 
 import (
+	"slices"
+
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/vector"
 )
+
+// InformationSchema is the read-only schema that every database has.
+const InformationSchema = "INFORMATION_SCHEMA"
 
 const (
 	tableHeadings   = "TABLE_CATALOG, TABLE_SCHEMA, TABLE_NAME, "
@@ -29,6 +34,20 @@ var InformationViews = map[string]Listing{
 		Headings: "SEQUENCE_CATALOG, SEQUENCE_SCHEMA, SEQUENCE_NAME, SEQUENCE_OWNER, START_VALUE, NEXT_VALUE, INCREMENT, ORDERED" + historyHeadings},
 	"TABLE_CONSTRAINTS": {Kinds: tableKinds, rows: informationConstraintRecords,
 		Headings: "CONSTRAINT_CATALOG, CONSTRAINT_SCHEMA, CONSTRAINT_NAME, " + tableHeadings + "CONSTRAINT_TYPE, ENFORCED, RELY"},
+}
+
+// withInformationSchemas adds the schemas that the catalog does not hold to those of a database, or with nil, of all.
+func (in *Inspector) withInformationSchemas(schemas []*catalog.Object, scope *catalog.Object) []*catalog.Object {
+	for _, database := range in.Catalog.Children(catalog.Account, catalog.KindDatabase) {
+		if scope == nil || scope.ID == database.ID {
+			schemas = append(schemas, &catalog.Object{
+				Parent: database.ID, Kind: catalog.KindSchema, Name: InformationSchema, Created: database.Created, Altered: database.Created,
+				Comment: "Read-only views of what the database holds",
+			})
+		}
+	}
+	slices.SortFunc(schemas, func(a, b *catalog.Object) int { return slices.Compare(in.Catalog.Path(a), in.Catalog.Path(b)) })
+	return schemas
 }
 
 // informationRecord returns what INFORMATION_SCHEMA says of any object.

@@ -87,6 +87,9 @@ func (in *Inspector) List(list Listing, scope *catalog.Object) ([]Record, error)
 	case scope.Kind.Namespace() != kind.Namespace():
 		objects = in.Catalog.Within(scope.ID, kind)
 	}
+	if list.Kinds[0] == catalog.KindSchema {
+		objects = in.withInformationSchemas(objects, scope)
+	}
 	var records []Record
 	for _, object := range objects {
 		switch {

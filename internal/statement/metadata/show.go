@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/dyntab/dyntab/internal/catalog"
@@ -18,7 +17,7 @@ func (in *Inspector) recordOf(object *catalog.Object) Record {
 		"created_on": object.Created, "updated_on": object.Altered, "name": object.Name, "kind": shownKind(object),
 		"owner": object.Owner, "owner_role_type": "ROLE", "comment": object.Comment, "origin": "", "reserved": "",
 		"is_default": "N", "is_current": yOrN(in.IsCurrent(object)),
-		"options": either(object.Transient, "TRANSIENT", ""), "retention_time": in.retentionDays(object),
+		"options": either(object.Transient, "TRANSIENT", ""), "retention_time": refresh.RetentionDays(in.Catalog, object),
 		"change_tracking": either(object.Dynamic != nil || object.Properties["CHANGE_TRACKING"] == "true", "ON", "OFF"),
 		"is_external":     "N", "is_iceberg": "N", "is_dynamic": yOrN(object.Dynamic != nil),
 	}
@@ -51,19 +50,6 @@ func shownKind(object *catalog.Object) any {
 	default:
 		return either(object.Transient, "TRANSIENT", "TABLE")
 	}
-}
-
-// retentionDays returns an object's retention, which it inherits from its containers.
-func (in *Inspector) retentionDays(object *catalog.Object) int {
-	for holder := object; holder != nil; holder = in.Catalog.Get(holder.Parent) {
-		if days, err := strconv.Atoi(holder.Properties[catalog.RetentionDays]); err == nil {
-			if object.Transient || object.Session != 0 {
-				return min(days, 1)
-			}
-			return days
-		}
-	}
-	return 1
 }
 
 func dynamicTableRecords(in *Inspector, object *catalog.Object) ([]Record, error) {
