@@ -125,7 +125,7 @@ func (x *execution) dispatch() (*Result, error) {
 	case *syntax.Truncate:
 		return x.truncate(statement)
 	case *syntax.Copy:
-		return nil, sqlerr.At(statement.Pos(), sqlerr.Unsupported, "COPY INTO is not supported")
+		return x.copyInto(statement)
 	case *syntax.Begin:
 		x.session.begin()
 		return succeeded(), nil
