@@ -26,7 +26,7 @@ func addGenerators(lib *expr.Library) {
 			if signed {
 				return row << (64 - width) >> (64 - width)
 			}
-			return row & (math.MaxInt64 >> (64 - width))
+			return int64(uint64(row) << (64 - width) >> (64 - width))
 		}
 		lib.Define(name, counted(expr.Sequence, typed.Pure2(integer, typed.Bool.Or(expr.False), integer, wrap)))
 	}
