@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/statement"
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/internal/vector"
@@ -81,7 +82,7 @@ func (r *textRows) Next(ctx *sql.Context) (sql.Row, error) {
 	row := make(sql.Row, len(r.batch.Columns))
 	for i, column := range r.batch.Columns {
 		if !column.IsNull(r.row) {
-			row[i] = spell(column.Value(r.row), zone)
+			row[i] = expr.Display(column.Value(r.row), zone)
 		}
 	}
 	r.row++

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/statement"
 	"github.com/dyntab/dyntab/internal/vector"
@@ -109,7 +110,7 @@ func (r *Rows) Value(column int) any {
 // as 2026-01-31, a timestamp as 2026-01-31 12:00:00 with a fraction only when it is not zero,
 // BINARY in hexadecimal, a VARIANT as compact JSON, and NULL as NULL.
 func (r *Rows) Text(column int) string {
-	return spell(r.batch.Columns[column].Value(r.row), r.zone)
+	return expr.Display(r.batch.Columns[column].Value(r.row), r.zone)
 }
 
 // fetch moves to the first row of the next batch.

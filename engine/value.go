@@ -4,13 +4,11 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"math"
 	"reflect"
-	"strconv"
 	"time"
 	"unicode/utf8"
 
+	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/expr/datetime"
 	"github.com/dyntab/dyntab/internal/expr/decimal"
 	"github.com/dyntab/dyntab/internal/sqlerr"
@@ -38,7 +36,7 @@ func goValue(v vector.Value, zone *time.Location) any {
 	case kind == vector.Number && v.Type.Scale == 0 && v.Int.IsInt64():
 		return v.Int.Int64()
 	case kind == vector.Number:
-		return Decimal(spell(v, zone))
+		return Decimal(expr.Display(v, zone))
 	case kind == vector.Float:
 		return v.Float
 	case kind == vector.Varchar:
@@ -46,53 +44,9 @@ func goValue(v vector.Value, zone *time.Location) any {
 	case kind == vector.Binary:
 		return []byte(v.Str)
 	case kind.IsSemiStructured():
-		return json.RawMessage(spell(v, zone))
+		return json.RawMessage(expr.Display(v, zone))
 	default:
 		return datetime.ToTime(kind, v.Int, zone)
-	}
-}
-
-var timeLayouts = map[vector.Kind]string{
-	vector.Date:         time.DateOnly,
-	vector.Time:         "15:04:05.999999999",
-	vector.TimestampNTZ: "2006-01-02 15:04:05.999999999",
-	vector.TimestampLTZ: "2006-01-02 15:04:05.999999999",
-	vector.TimestampTZ:  "2006-01-02 15:04:05.999999999 -0700",
-}
-
-// spell returns the text that Rows.Text describes.
-func spell(v vector.Value, zone *time.Location) string {
-	switch kind := v.Type.Kind; {
-	case v.Null:
-		return "NULL"
-	case kind == vector.Boolean:
-		return strconv.FormatBool(v.Int.Sign() != 0)
-	case kind == vector.Number:
-		return decimal.String(v.Int, int(v.Type.Scale))
-	case kind == vector.Float:
-		return spellFloat(v.Float)
-	case kind == vector.Varchar:
-		return v.Str
-	case kind == vector.Binary:
-		return fmt.Sprintf("%X", v.Str)
-	case kind.IsSemiStructured():
-		return variant.FromValue(v).JSON()
-	default:
-		return datetime.ToTime(kind, v.Int, zone).Format(timeLayouts[kind])
-	}
-}
-
-// spellFloat gives the fewest digits that read back as f, with an exponent where JSON encoders use one.
-func spellFloat(f float64) string {
-	switch size := math.Abs(f); {
-	case math.IsInf(f, 1):
-		return "inf"
-	case math.IsInf(f, -1):
-		return "-inf"
-	case size != 0 && size < 1e-6 || size >= 1e21:
-		return strconv.FormatFloat(f, 'e', -1, 64)
-	default:
-		return strconv.FormatFloat(f, 'f', -1, 64)
 	}
 }
 
