@@ -158,6 +158,14 @@ func castWhole(v *vector.Vector, from, to vector.Type, env *Env) (*vector.Vector
 		return v.As(to), true
 	case from.Kind == vector.Number && to.Kind == vector.Number && to.Scale == from.Scale:
 		return v.As(to), v.High == nil && magnitudeBound(v.Ints) <= largestNarrow(to)
+	case to.Kind == vector.Number && (from.Kind == vector.Number || from.Kind == vector.Varchar):
+		result, err := BuildInts(to, v.Len(), v.Nulls, func(i int) (vector.Int128, error) {
+			if from.Kind == vector.Varchar {
+				return parseNumber(v.Strings[i], to)
+			}
+			return rescale(v.Int128(i), from, to)
+		})
+		return result, err == nil
 	case from.Kind == vector.Number && to.Kind == vector.Float:
 		result := &vector.Vector{Type: to, Nulls: v.Nulls, Floats: make([]float64, v.Len())}
 		for i := range result.Floats {

@@ -103,23 +103,36 @@ func toBoolean(v vector.Value) (bool, error) {
 	}
 }
 
-func toNumber(v vector.Value, to vector.Type) (x vector.Int128, err error) {
-	var fits bool
+func toNumber(v vector.Value, to vector.Type) (vector.Int128, error) {
 	switch v.Type.Kind {
 	case vector.Varchar:
-		if x, err = decimal.ParseAt(v.Str, int(to.Scale)); err != nil && errors.Is(err, decimal.ErrSyntax) {
-			return x, errUnrecognized
-		}
-		fits = err == nil
+		return parseNumber(v.Str, to)
 	case vector.Float:
-		x, fits = decimal.FromFloat(v.Float, int(to.Scale))
+		x, fits := decimal.FromFloat(v.Float, int(to.Scale))
+		return x, checkDigits(x, fits, to)
 	default:
-		x, fits = decimal.Rescale(v.Int, int(v.Type.Scale), int(to.Scale), decimal.HalfAwayFromZero)
+		return rescale(v.Int, v.Type, to)
 	}
+}
+
+func parseNumber(text string, to vector.Type) (vector.Int128, error) {
+	x, err := decimal.ParseAt(text, int(to.Scale))
+	if errors.Is(err, decimal.ErrSyntax) {
+		return x, errUnrecognized
+	}
+	return x, checkDigits(x, err == nil, to)
+}
+
+func rescale(x vector.Int128, from, to vector.Type) (vector.Int128, error) {
+	x, fits := decimal.Rescale(x, int(from.Scale), int(to.Scale), decimal.HalfAwayFromZero)
+	return x, checkDigits(x, fits, to)
+}
+
+func checkDigits(x vector.Int128, fits bool, to vector.Type) error {
 	if !fits || !x.FitsDigits(int(to.Precision)) {
-		return x, errOutOfRange
+		return errOutOfRange
 	}
-	return x, nil
+	return nil
 }
 
 func toFloat(v vector.Value) (float64, error) {

@@ -22,6 +22,25 @@ type Function struct {
 	// DatePart is the position, from 1, of an argument that may be a bare word, as
 	// in DATEADD(day, ...). The caller passes it as a text literal. 0 means none.
 	DatePart int
+	// Parameters names the arguments, if a call may give them as name => value.
+	Parameters []string
+}
+
+// Place returns args followed by the named arguments, in the order of the parameters.
+func (f Function) Place(args []Expr, named map[string]Expr) ([]Expr, error) {
+	args, open := slices.Clone(args), f.Parameters[min(len(args), len(f.Parameters)):]
+	for _, name := range slices.Sorted(maps.Keys(named)) {
+		if !slices.Contains(open, name) {
+			return nil, sqlerr.New(sqlerr.Invalid, "function %s has no parameter %s left to name", f.Name, name)
+		}
+	}
+	for _, name := range open[:len(named)] {
+		if named[name] == nil {
+			return nil, sqlerr.New(sqlerr.Invalid, "function %s needs the argument %s", f.Name, name)
+		}
+		args = append(args, named[name])
+	}
+	return args, nil
 }
 
 // Library maps names to functions. Fill it first; it is then safe for concurrent use.

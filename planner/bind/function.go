@@ -20,7 +20,7 @@ var unsupportedFunctions = strings.Fields(`
 func (s *scope) function(call *syntax.Call) expr.Expr {
 	p, parts := at(call), s.parts(call.Name)
 	name := strings.Join(parts, ".")
-	if len(call.Named) > 0 {
+	if function, _ := s.Library.Lookup(name); len(call.Named) > 0 && function.Parameters == nil {
 		panic(at(call.Named[0].Name).unsupported("a named argument of " + name))
 	}
 	if function, ok := aggregates[name]; ok {
@@ -45,7 +45,8 @@ func (s *scope) scalarFunction(call *syntax.Call, parts []string) expr.Expr {
 	if !builtIn && slices.Contains(unsupportedFunctions, name) {
 		panic(p.unsupported("function " + name))
 	}
-	args := s.arguments(call.Args, function)
+	args, err := function.Place(s.arguments(call.Args, function), s.namedArguments(call))
+	p.check(err)
 	var bound expr.Expr
 	if builtIn {
 		bound = p.must(function.Bind(function.Name, args))
@@ -88,6 +89,17 @@ func (s *scope) arguments(written []syntax.Expr, function expr.Function) []expr.
 		}
 	}
 	return args
+}
+
+func (s *scope) namedArguments(call *syntax.Call) map[string]expr.Expr {
+	named := make(map[string]expr.Expr, len(call.Named))
+	for _, arg := range call.Named {
+		if named[arg.Name.Name] != nil {
+			panic(at(arg.Name).invalid("argument %s is given twice", arg.Name.Name))
+		}
+		named[arg.Name.Name] = s.expr(arg.Value)
+	}
+	return named
 }
 
 // ownClass returns the class of a bound call, leaving out that of its arguments.

@@ -195,6 +195,8 @@ func (c conversion) toTemporal(name string, args []expr.Expr) (expr.Expr, error)
 	switch {
 	case len(args) == 2 && isNumber(1) && c.to.Kind.IsTimestamp():
 		return c.fromEpoch(name, args[0], args[1])
+	case len(args) == 2 && datetime.IsTemporal(args[0].ResultType().Kind):
+		return c.cast(name, args[0]) // A format says how to read text, and there is none to read.
 	case len(args) == 1 && isNumber(0) && !c.to.Kind.IsTimestamp():
 		text, err := expr.Cast(args[0], vector.VarcharType)
 		if err != nil {

@@ -13,7 +13,12 @@ import (
 )
 
 func addRounding(lib *expr.Library) {
-	lib.Define("ROUND", typed.ByArity(1, roundingBy(decimal.HalfAwayFromZero), roundingBy(decimal.HalfAwayFromZero), roundByMode))
+	toNearest := roundingBy(decimal.HalfAwayFromZero)
+	lib.Add(expr.Function{
+		Name:       "ROUND",
+		Parameters: []string{"EXPR", "SCALE", "ROUNDING_MODE"},
+		Bind:       typed.ByArity(1, toNearest, toNearest, roundByMode),
+	})
 	lib.Define("FLOOR", roundingBy(decimal.Floor))
 	lib.Define("CEIL CEILING", roundingBy(decimal.Ceiling))
 	lib.Define("TRUNC TRUNCATE", func(name string, args []expr.Expr) (expr.Expr, error) {
