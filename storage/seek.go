@@ -9,6 +9,9 @@ import (
 // maxCombinations bounds the ranges that lists of values for several key columns multiply out to.
 const maxCombinations = 4096
 
+// null sorts after every other value of a key column.
+var null = vector.NullValue(vector.NullType)
+
 // wantedRanges returns ascending ranges that hold the key of every row that the constraints want.
 func wantedRanges(key []uint32, constraints map[uint32]vector.Constraint) []keyRange {
 	prefixes, last := [][]byte{nil}, vector.Constraint{}
@@ -29,6 +32,9 @@ func wantedRanges(key []uint32, constraints map[uint32]vector.Constraint) []keyR
 			for _, point := range c.Points {
 				longer = append(longer, extend(prefix, &point))
 			}
+			if c.Null {
+				longer = append(longer, extend(prefix, &null))
+			}
 		}
 		prefixes = longer
 	}
@@ -36,6 +42,9 @@ func wantedRanges(key []uint32, constraints map[uint32]vector.Constraint) []keyR
 	for _, prefix := range prefixes {
 		if keys := (keyRange{extend(prefix, last.Low), withPrefix(extend(prefix, last.High)).high}); keys.endsAfter(keys.low) {
 			ranges = append(ranges, keys)
+		}
+		if last.Null && last.High != nil {
+			ranges = append(ranges, withPrefix(extend(prefix, &null)))
 		}
 	}
 	return ranges

@@ -29,7 +29,10 @@ func emptySegment() *segment { return &segment{} }
 func (s *segment) encode() []byte {
 	data := binary.LittleEndian.AppendUint32(nil, uint32(s.rows))
 	data = binary.LittleEndian.AppendUint32(data, uint32(s.size))
-	return appendSized(appendSized(appendSized(data, s.first), s.bounds.Low), s.bounds.High)
+	for _, field := range [][]byte{s.first, s.bounds.Low, s.bounds.High, s.bounds.Nulls} {
+		data = appendSized(data, field)
+	}
+	return data
 }
 
 // decodeSegment keeps data.
@@ -37,7 +40,8 @@ func decodeSegment(id uint64, data []byte) *segment {
 	s := &segment{id: id, rows: int(binary.LittleEndian.Uint32(data)), size: int(binary.LittleEndian.Uint32(data[4:]))}
 	s.first, data = cutSized(data[8:])
 	s.bounds.Low, data = cutSized(data)
-	s.bounds.High, _ = cutSized(data)
+	s.bounds.High, data = cutSized(data)
+	s.bounds.Nulls, _ = cutSized(data)
 	return s
 }
 

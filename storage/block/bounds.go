@@ -1,6 +1,7 @@
 package block
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dyntab/dyntab/internal/vector"
@@ -14,12 +15,17 @@ const maxBoundLength = 64
 // use is left out.
 type Bounds struct {
 	Low, High []byte
+	// Nulls is a row with a field for each column that has a NULL.
+	Nulls []byte
 }
 
 // BoundsOf returns the bounds of rows, which must not be empty.
 func BoundsOf(columns []Column, rows *vector.Batch) Bounds {
 	var bounds Bounds
 	for i, column := range columns {
+		if slices.Contains(rows.Columns[i].Nulls, true) {
+			bounds.Nulls = AppendField(bounds.Nulls, column.ID, vector.NullValue(column.Type))
+		}
 		if column.Type.Kind.IsSemiStructured() {
 			continue
 		}
@@ -34,6 +40,9 @@ func BoundsOf(columns []Column, rows *vector.Batch) Bounds {
 
 // Excludes reports whether it is certain that no value of the column meets the constraint.
 func (b Bounds) Excludes(column Column, constraint vector.Constraint) bool {
+	if _, hasNull := Field(b.Nulls, column); hasNull && constraint.Null {
+		return false
+	}
 	low, known := Field(b.Low, column)
 	high, _ := Field(b.High, column)
 	return known && !constraint.Null && (low.Null || !constraint.Overlaps(low, high))
