@@ -23,6 +23,9 @@ type Options struct {
 	ManualClock time.Time
 	// MemoryBudget is the bytes for caches and operators together. 0 picks a default.
 	MemoryBudget int64
+	// CheckRefreshes compares each table with its query, computed afresh, after each incremental
+	// refresh, and fails the statement if they differ. It is for tests: it costs a full refresh.
+	CheckRefreshes bool
 	// Logger may be nil, for silence.
 	Logger *slog.Logger
 }
@@ -40,16 +43,17 @@ type DB struct {
 // Open opens a database, and makes it if it is new.
 func Open(options Options) (*DB, error) {
 	instance, err := statement.Open(statement.Options{
-		Dir:          options.Dir,
-		ManualClock:  options.ManualClock,
-		MemoryBudget: options.MemoryBudget,
-		Library:      borrowed.Library(),
-		Logger:       options.Logger,
+		Dir:            options.Dir,
+		ManualClock:    options.ManualClock,
+		MemoryBudget:   options.MemoryBudget,
+		CheckRefreshes: options.CheckRefreshes,
+		Logger:         options.Logger,
+		Library:        borrowed.Library(),
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &DB{instance: instance, processes: sqle.NewProcessList(), conns: map[uint32]*Conn{}}, nil
+	return &DB{instance: instance, processes: quietProcessList{sqle.NewProcessList()}, conns: map[uint32]*Conn{}}, nil
 }
 
 // Connect starts a session in DYNTAB.PUBLIC.
@@ -96,4 +100,15 @@ func (db *DB) forget(id uint32) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	delete(db.conns, id)
+}
+
+// quietProcessList kills without the line that go-mysql-server would write to standard error.
+type quietProcessList struct{ sql.ProcessList }
+
+func (l quietProcessList) Kill(id uint32) {
+	for _, process := range l.Processes() {
+		if process.Connection == id && process.Kill != nil {
+			process.Kill()
+		}
+	}
 }
