@@ -18,6 +18,8 @@ import (
 type Options struct {
 	// MemoryBudget is the bytes that each file's database may use. 0 picks a default.
 	MemoryBudget int64
+	// NoCheck skips comparing each table with its query, computed afresh, after each incremental refresh.
+	NoCheck bool
 }
 
 // Failure is a record that did not do as its file says, or that could not be read.
@@ -93,8 +95,9 @@ func RunFile(ctx context.Context, path string, options Options) (failures []Fail
 		return []Failure{*malformed}, nil
 	}
 	db, err := engine.Open(engine.Options{
-		ManualClock:  time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC),
-		MemoryBudget: options.MemoryBudget,
+		ManualClock:    time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC),
+		MemoryBudget:   options.MemoryBudget,
+		CheckRefreshes: !options.NoCheck,
 	})
 	if err != nil {
 		return nil, err

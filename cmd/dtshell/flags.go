@@ -29,6 +29,7 @@ Flags:
 
 Flags of dtshell test:
   --memory SIZE     the budget of each file's database
+  --no-check        do not compare tables with their queries after each incremental refresh
 
 Exit status: 0 success, 1 a statement or test failed, 2 wrong usage.
 `

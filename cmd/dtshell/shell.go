@@ -24,6 +24,8 @@ type script struct {
 	text io.Reader
 	// interactive is whether a person is typing it. They get prompts, and errors do not end the run.
 	interactive bool
+	// live is whether it is standard input, whose writer may wait for each answer.
+	live bool
 }
 
 // shell runs scripts on one connection.
@@ -96,7 +98,7 @@ func openScript(name string) (*os.File, error) {
 
 func standardInput(in io.Reader) script {
 	file, isFile := in.(*os.File)
-	return script{text: in, interactive: isFile && term.IsTerminal(int(file.Fd()))}
+	return script{text: in, live: true, interactive: isFile && term.IsTerminal(int(file.Fd()))}
 }
 
 // runScript returns an error if the run must stop.
@@ -115,8 +117,12 @@ func (s *shell) runScript(ctx context.Context, script script) error {
 			return err
 		}
 		failure := s.runStatement(ctx, source.Text, script.interactive)
+		// In a conversation, lines count from the start of the statement and not of the script.
+		if conversation := script.interactive || script.live && s.format.writeError != nil; !conversation {
+			failure = source.Locate(failure)
+		}
 		if failure != nil && s.format.writeError != nil {
-			s.format.writeError(s.out, source.Locate(failure))
+			s.format.writeError(s.out, failure)
 		}
 		if err := s.out.Flush(); err != nil {
 			return err
@@ -124,7 +130,7 @@ func (s *shell) runScript(ctx context.Context, script script) error {
 		if failure == nil {
 			continue
 		}
-		s.report(script.name, source.Locate(failure))
+		s.report(script.name, failure)
 		if script.interactive {
 			continue
 		}

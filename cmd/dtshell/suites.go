@@ -18,6 +18,7 @@ type outcome struct {
 func runTests(ctx context.Context, args []string, std streams) error {
 	var options sqltests.Options
 	flags := newFlagSet(&options.MemoryBudget)
+	flags.BoolVar(&options.NoCheck, "no-check", false, "")
 	paths, err := parseFlags(flags, args)
 	if err != nil {
 		return err
