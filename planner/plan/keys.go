@@ -12,7 +12,12 @@ const maxKeys = 4
 // UniqueKeys returns sets of output columns in which no two rows agree, counting
 // NULL as equal to NULL. An empty set means at most one row. They follow from the
 // plan alone: declared keys are not enforced, and so are never among them.
-func UniqueKeys(node Node) [][]expr.Column {
+func UniqueKeys(node Node) [][]expr.Column { return keyFinder{}.keys(node) }
+
+// keyFinder remembers the keys of each subplan, so that its uses do not multiply the work.
+type keyFinder map[*Subplan][][]expr.Column
+
+func (f keyFinder) keys(node Node) [][]expr.Column {
 	switch n := node.(type) {
 	case *Values:
 		if len(n.Rows) <= 1 {
@@ -21,14 +26,14 @@ func UniqueKeys(node Node) [][]expr.Column {
 	case *Aggregate:
 		return [][]expr.Column{n.Keys}
 	case *Filter, *Sort:
-		return UniqueKeys(n.Inputs()[0])
+		return f.keys(n.Inputs()[0])
 	case *Limit:
 		if n.Count <= 1 {
 			return [][]expr.Column{nil}
 		}
-		return UniqueKeys(n.Input)
+		return f.keys(n.Input)
 	case *TopK:
-		keys := UniqueKeys(n.Input)
+		keys := f.keys(n.Input)
 		if n.Ranking == RowNumber && n.Count <= 1 {
 			return append(keys, n.Partition)
 		}
@@ -37,7 +42,7 @@ func UniqueKeys(node Node) [][]expr.Column {
 		}
 		return keys
 	case *Window:
-		keys := UniqueKeys(n.Input)
+		keys := f.keys(n.Input)
 		for _, call := range n.Calls {
 			if call.Function == RowNumber {
 				keys = append(keys, append(slices.Clone(n.Partition), call.Result))
@@ -45,15 +50,18 @@ func UniqueKeys(node Node) [][]expr.Column {
 		}
 		return keys
 	case *Project:
-		return projectedKeys(UniqueKeys(n.Input), n.Items)
+		return projectedKeys(f.keys(n.Input), n.Items)
 	case *Shared:
 		items := PassThrough(n.Subplan.Root.Columns())
 		for i := range items {
 			items[i].Column = n.Output[i]
 		}
-		return projectedKeys(UniqueKeys(n.Subplan.Root), items)
+		if _, known := f[n.Subplan]; !known {
+			f[n.Subplan] = f.keys(n.Subplan.Root)
+		}
+		return projectedKeys(f[n.Subplan], items)
 	case *Join:
-		return joinedKeys(n)
+		return f.joinedKeys(n)
 	}
 	return nil
 }
@@ -81,16 +89,16 @@ func projectedKeys(keys [][]expr.Column, items []Item) [][]expr.Column {
 	return kept
 }
 
-func joinedKeys(n *Join) [][]expr.Column {
+func (f keyFinder) joinedKeys(n *Join) [][]expr.Column {
 	// A full join can output an unmatched row of each side, both with NULL in every key.
 	if n.Kind == FullJoin {
 		return nil
 	}
-	left := UniqueKeys(n.Left)
+	left := f.keys(n.Left)
 	if !n.Kind.OutputsPairs() {
 		return left
 	}
-	right := UniqueKeys(n.Right)
+	right := f.keys(n.Right)
 	var leftMatched, rightMatched []expr.Column
 	for _, key := range n.Keys {
 		leftMatched, rightMatched = append(leftMatched, key.Left), append(rightMatched, key.Right)

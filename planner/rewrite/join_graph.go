@@ -34,6 +34,8 @@ type joinGraph struct {
 type equalColumns struct {
 	columns []expr.Column
 	leaves  leafSet
+	// owners are the leaves in which the column is a declared key.
+	owners leafSet
 	// values is the guessed number of values that they can take.
 	values float64
 }
@@ -51,7 +53,7 @@ func newJoinGraph(root *plan.Join) *joinGraph {
 	g := &joinGraph{leafOf: map[expr.ColumnID]leafSet{}, originals: map[expr.ColumnID]expr.Expr{}}
 	g.add(root, maxLeaves)
 	for _, class := range g.classes {
-		class.values = g.countValues(class)
+		g.measure(class)
 	}
 	return g
 }
@@ -145,17 +147,18 @@ func (g *joinGraph) equate(left, right expr.Column) {
 	g.classes = append(g.classes, merged)
 }
 
-// countValues takes a class to range over a declared key among its columns, or else over its smallest table.
-func (g *joinGraph) countValues(class *equalColumns) float64 {
+// measure takes a class to range over a declared key among its columns, or else over its smallest table.
+func (g *joinGraph) measure(class *equalColumns) {
 	smallest, declared := math.Inf(1), 0.0
 	for _, column := range class.columns {
 		leaf := g.leafOf[column.ID].first()
 		smallest = min(smallest, g.estimates[leaf].unfiltered)
 		if isLikelyUnique(g.leaves[leaf], column) {
+			class.owners |= 1 << leaf
 			declared = max(declared, g.estimates[leaf].unfiltered)
 		}
 	}
-	return max(smallest, declared)
+	class.values = max(smallest, declared)
 }
 
 // membersIn returns the columns of a class that belong to the given leaves.

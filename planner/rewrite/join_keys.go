@@ -9,13 +9,13 @@ import (
 
 // extractKeys moves the equalities between a join's two sides from its condition
 // to its keys. A key is computed for every row of its side. So one that can fail
-// is guarded by what comes before it, which must then be about that side alone.
+// is wrapped in the predicates before it that are about that side alone.
 func (o *optimizer) extractKeys(n *plan.Join) *plan.Join {
 	join, left, right := *n, setOf(n.Left.Columns()), setOf(n.Right.Columns())
 	var before, rest []expr.Expr
 	for _, p := range expr.Conjuncts(n.Condition) {
 		equality, ok := equalityBetween(p, left, right)
-		if ok && canGuard(equality.Left, before, left, right) && canGuard(equality.Right, before, right, left) {
+		if ok && canGuard(equality.Left, before, left) && canGuard(equality.Right, before, right) {
 			key := plan.JoinKey{NullsMatch: equality.Op == expr.IsNotDistinct}
 			join.Left, key.Left = o.asColumn(join.Left, guarded(equality.Left, selected(before, left.covers)))
 			join.Right, key.Right = o.asColumn(join.Right, guarded(equality.Right, selected(before, right.covers)))
@@ -28,9 +28,21 @@ func (o *optimizer) extractKeys(n *plan.Join) *plan.Join {
 	return withCondition(&join, rest)
 }
 
-// canGuard reports whether an operand over one side can be computed ahead of the join.
-func canGuard(operand expr.Expr, before []expr.Expr, side, other columnSet) bool {
-	return !expr.CanFail(operand) || every(before, func(p expr.Expr) bool { return isSafe(p) && (side.covers(p) || other.covers(p)) })
+// canGuard reports whether an operand over one side can be computed ahead of the
+// join. A test of both sides is taken for its guard only if it is about a column
+// that the operand reads, as in a.x > b.x AND 1 / a.x = b.y. Otherwise the order of
+// two conjuncts would decide whether a join takes quadratic time.
+func canGuard(operand expr.Expr, before []expr.Expr, side columnSet) bool {
+	read := setOf(expr.Columns(operand))
+	return !expr.CanFail(operand) || every(before, func(p expr.Expr) bool {
+		if isVolatile(p) || side.covers(p) {
+			return !isVolatile(p)
+		}
+		if _, ok := p.(*expr.CompareExpr); ok {
+			return !slices.ContainsFunc(selected(expr.Children(p), isColumn), read.feeds)
+		}
+		return !read.feeds(p)
+	})
 }
 
 // guarded returns e where the guards hold, and elsewhere NULL if it could fail there.

@@ -117,9 +117,14 @@ func (g *joinGraph) keyValues(left, right leafSet) (values float64, keyed bool) 
 	values, holders := 1.0, left|right
 	for _, class := range g.classes {
 		if class.leaves&left != 0 && class.leaves&right != 0 {
-			product := values * class.values
+			own := class.values
+			if class.owners != 0 && class.owners&(left|right) == 0 {
+				// Two references to one key pair many with many, whatever the sizes say: they may all be guesses.
+				own = max(1, own/rowsPerGroup)
+			}
+			product := values * own
 			if holders &= class.leaves; keyed && holders&left != 0 && holders&right != 0 {
-				product = max(values, class.values, min(product, g.smallest(holders)))
+				product = max(values, own, min(product, g.smallest(holders)))
 			}
 			values, keyed = product, true
 		}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/dyntab/dyntab/planner"
 	"github.com/dyntab/dyntab/internal/vector"
+	"github.com/dyntab/dyntab/planner"
 	"github.com/dyntab/dyntab/planner/plan"
 )
 
@@ -44,6 +44,14 @@ func TestWhatCanFailStaysBehindItsGuard(t *testing.T) {
 		"SELECT 1 FROM a LEFT JOIN b ON a.x <> 0 AND 6 % a.x = b.k":                   "left?(a b)",
 		"SELECT 1 FROM b, c, a WHERE b.k = c.k AND 6 % b.x = a.k":                     "inner(inner(b c) a)",
 		"SELECT 1 FROM a WHERE k IN (SELECT k FROM b) AND 1 / x IN (SELECT x FROM c)": "semi(semi(a b) c)",
+	}.check(t)
+}
+
+func TestExtractKeysThatCanFail(t *testing.T) {
+	shapes{
+		"SELECT 1 FROM a JOIN b ON a.k = b.k AND a.x + 1 = b.x": "inner(a b)",
+		"SELECT 1 FROM a JOIN b ON a.y < b.y AND a.x + 1 = b.x": "inner?(a b)",
+		"SELECT 1 FROM a JOIN b ON a.k = b.k AND 6 % a.k = b.x": "inner?(a b)",
 	}.check(t)
 }
 
@@ -184,6 +192,29 @@ func TestOrderJoins(t *testing.T) {
 		"SELECT 1 FROM c, a, b WHERE c.k = b.k AND b.x = a.x":          "inner(c inner(a b))",
 		"SELECT 1 FROM c LEFT JOIN b ON c.k = b.k JOIN a ON c.x = a.x": "inner(left(c b) a)",
 	}.check(t)
+}
+
+func TestDeclaredKeysOrderTheJoinsOfEmptyTables(t *testing.T) {
+	empty := tables{}.with("a", 0, "k x y").with("b", 0, "k x y").with("c", 0, "k x y")
+	empty.byName["C"].Table.Unique = [][]uint32{{1}}
+	for _, from := range []string{"a, b, c", "c, a, b", "a, c, b"} {
+		shape := outline(empty.plan(t, "SELECT 1 FROM "+from+" WHERE a.x = b.x AND b.x = c.k", "").Root)
+		assert.NotContains(t, shape, "inner(a b)")
+	}
+}
+
+// Each of these would take time exponential in its size, if planning did any work twice at each level.
+func TestDeepQueriesPlan(t *testing.T) {
+	doubled, squared, nested := "WITH w0 AS (SELECT DISTINCT k FROM a)", "SELECT k FROM a", "SELECT MAX(k) FROM a WHERE k < t40.k"
+	for i := range 40 {
+		doubled += fmt.Sprintf(", w%d AS (SELECT l.k FROM w%d l JOIN w%[2]d r ON l.k = r.k)", i+1, i)
+		squared = "SELECT COALESCE(k, k) k FROM (" + squared + ")"
+		nested = fmt.Sprintf("SELECT MAX(k) FROM a t%d WHERE k < t%d.k AND x = (%s)", 40-i, 39-i, nested)
+	}
+	_, unique := planner.UniqueKey(abc.plan(t, doubled+" SELECT k FROM w40", "").Root)
+	assert.True(t, unique)
+	assert.Len(t, scansOf(abc.plan(t, squared+" WHERE k = 1", "").Root), 1)
+	assert.Len(t, scansOf(abc.plan(t, "SELECT ("+nested+") FROM a t0", "").Root), 42)
 }
 
 func chain(tables int) string {
