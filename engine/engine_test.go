@@ -201,6 +201,8 @@ func TestConnectionChatter(t *testing.T) {
 	assert.Equal(t, int64(7), firstRow(t, conn, "SELECT @x").Value(0))
 	assert.Equal(t, "DYNTAB", firstRow(t, conn, "SELECT DATABASE()").Text(0))
 	assert.Equal(t, "utf8mb4", firstRow(t, conn, "SHOW VARIABLES LIKE 'character_set_client'").Text(1))
+	assert.Equal(t, "utf8mb4", firstRow(t, conn, "SHOW COLLATION LIKE 'utf8mb4_bin'").Text(1))
+	exec(t, conn, "SHOW ENGINES", "SHOW CHARACTER SET", "SHOW PLUGINS", "SHOW STATUS", "SHOW WARNINGS", "SHOW PROCESSLIST")
 
 	victim := connect(t, db)
 	exec(t, conn, "KILL "+firstRow(t, victim, "SELECT CONNECTION_ID()").Text(0))

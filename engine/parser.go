@@ -15,17 +15,21 @@ import (
 // route parses one statement with the grammar that its tokens call for.
 func route(ctx context.Context, text string) (ast.Statement, error) {
 	if syntax.IsConnectionChatter(text) {
-		parsed, err := ast.ParseWithOptions(ctx, sql.RemoveSpaceAndDelimiter(text, ';'), ast.ParserOptions{})
-		if err != nil {
-			return nil, sqlerr.New(sqlerr.Syntax, "%w", err)
-		}
-		return parsed, nil
+		return parseMySQL(ctx, text)
 	}
 	parsed, err := syntax.Parse(text)
 	if err != nil {
 		return nil, err
 	}
 	return ast.InjectedStatement{Statement: &node{request: statement.Request{Statement: parsed, Text: text}}}, nil
+}
+
+func parseMySQL(ctx context.Context, text string) (ast.Statement, error) {
+	parsed, err := ast.ParseWithOptions(ctx, sql.RemoveSpaceAndDelimiter(text, ';'), ast.ParserOptions{})
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.Syntax, "%s", err.Error())
+	}
+	return parsed, nil
 }
 
 // parser is route as a sql.Parser.
@@ -40,6 +44,11 @@ func (p parser) Parse(ctx *sql.Context, text string, multi bool) (parsed ast.Sta
 }
 
 func (parser) ParseWithOptions(ctx context.Context, text string, _ rune, multi bool, _ ast.ParserOptions) (parsed ast.Statement, first, rest string, err error) {
+	// go-mysql-server answers SHOW COLLATION and its like with a query that it writes itself.
+	if running, ok := ctx.(*sql.Context); ok && !multi && syntax.IsConnectionChatter(running.Query()) {
+		parsed, err = parseMySQL(ctx, text)
+		return parsed, text, "", err
+	}
 	first = text
 	if multi {
 		first, rest = syntax.Cut(text)

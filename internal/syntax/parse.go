@@ -135,7 +135,7 @@ func excerpt(text string) string {
 // enter starts a rule that can recur. Pass its result to leave.
 func (p *parser) enter() (outerHeight int) {
 	if p.nesting++; p.nesting > maxNesting {
-		p.fail(p.place(), sqlerr.Limit, "the statement is nested deeper than the limit of %d levels", maxNesting)
+		p.fail(p.place(), sqlerr.Limit, "the statement is nested deeper than the limit of %d levels, of which a subquery takes up to 4", maxNesting)
 	}
 	outerHeight, p.height = p.height, 0
 	return outerHeight
