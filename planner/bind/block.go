@@ -30,6 +30,11 @@ type deferred interface {
 	compute(p *pipeline) expr.Expr
 }
 
+// derived is a deferred value that is computed from expressions over the same rows, as an aggregate is not.
+type derived interface {
+	inputs() []expr.Expr
+}
+
 // traits says which kinds of deferred value an expression has in it.
 type traits uint8
 
@@ -80,6 +85,10 @@ func (b *block) owns(column expr.Column) bool {
 
 func (b *block) isGrouped() bool { return len(b.sets) > 0 || len(b.aggregates) > 0 }
 
+func (b *block) itemValues() []expr.Expr {
+	return each(b.items, func(item *selectItem) expr.Expr { return item.value })
+}
+
 func (b *block) traitsOf(exprs ...expr.Expr) traits {
 	var all traits
 	for _, column := range expr.Columns(exprs...) {
@@ -88,11 +97,11 @@ func (b *block) traitsOf(exprs ...expr.Expr) traits {
 	return all
 }
 
-// inputsOf returns the columns that expressions read, directly or through a subquery or a shared value.
+// inputsOf returns the columns that expressions read, directly or through derived values.
 func (b *block) inputsOf(exprs ...expr.Expr) []expr.Column {
 	columns := expr.Columns(exprs...)
 	for i := 0; i < len(columns); i++ {
-		if value, ok := b.deferred[columns[i].ID].(interface{ inputs() []expr.Expr }); ok {
+		if value, ok := b.deferred[columns[i].ID].(derived); ok {
 			columns = expr.Columns(append(valuesOf(columns), value.inputs()...)...)
 		}
 	}

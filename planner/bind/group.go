@@ -95,6 +95,45 @@ func (g *groups) valueOf(e expr.Expr) expr.Expr {
 	return nil
 }
 
+// splitChain returns a chain of AND, OR or || in which a run of the operands
+// that is itself a key has become one operand. It returns any other e as it is.
+func (g *groups) splitChain(e expr.Expr) expr.Expr {
+	operator := chainOperator(e)
+	if g == nil || operator == "" {
+		return e
+	}
+	operands := expr.Children(e)
+	for k, key := range g.keys {
+		if chainOperator(key) != operator {
+			continue
+		}
+		run := expr.Children(key)
+		for i := 0; i+len(run) <= len(operands); i++ {
+			if slices.EqualFunc(operands[i:i+len(run)], run, expr.Equal) {
+				operands = slices.Concat(operands[:i], g.keys[k:k+1], operands[i+len(run):])
+			}
+		}
+	}
+	if call, ok := e.(*expr.CallExpr); ok {
+		split := *call
+		split.Args = operands
+		return &split
+	}
+	return &expr.LogicExpr{Op: expr.LogicOp(operator), Args: operands}
+}
+
+func chainOperator(e expr.Expr) string {
+	switch e := e.(type) {
+	case *expr.LogicExpr:
+		return string(e.Op)
+	case *expr.CallExpr:
+		if e.Name == string(syntax.Concat) {
+			return e.Name
+		}
+	}
+	return ""
+}
+
 func (g *groups) refuse(p place, name string) failure {
 	if g.distinct {
 		return p.invalid("%s is not a valid ORDER BY expression: with SELECT DISTINCT it must be in the select list", name)
@@ -163,8 +202,11 @@ func (p *pipeline) regroup(keys, values []expr.Expr) {
 			return
 		}
 		g.keys, g.values = append(g.keys, key), append(g.values, value)
-		if column, ok := key.(expr.Column); ok {
-			if shared, ok := p.block.deferred[column.ID].(sharedValue); ok {
+		switch key := key.(type) {
+		case *expr.CompareExpr, *expr.NotExpr: // Negating these leaves no trace of the key.
+			g.keys, g.values = append(g.keys, expr.Not(key)), append(g.values, expr.Not(value))
+		case expr.Column:
+			if shared, ok := p.block.deferred[key.ID].(sharedValue); ok {
 				add(shared.value, value)
 			}
 		}

@@ -42,7 +42,7 @@ func (p *pipeline) resolve(e expr.Expr) expr.Expr {
 	}
 	column, ok := e.(expr.Column)
 	if !ok {
-		return expr.MapChildren(e, p.resolve)
+		return expr.MapChildren(p.groups.splitChain(e), p.resolve)
 	}
 	if value := p.block.deferred[column.ID]; value != nil {
 		if p.ready[column.ID] == nil {

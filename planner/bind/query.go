@@ -61,7 +61,7 @@ func (s *scope) orderBy(query *syntax.Query) []sortKey {
 		if item != nil {
 			return sortKey{item.value, orderOf(key)}
 		}
-		return s.sortKey(key)
+		return sortKey{s.afterGrouping(key.Expr), orderOf(key)}
 	})
 }
 
@@ -89,7 +89,7 @@ func (s *scope) ordinal(e syntax.Expr) *selectItem {
 
 // finish sorts and limits the rows, and outputs the block's items.
 func (s *scope) finish(p *pipeline, order []sortKey, query *syntax.Query) relation {
-	values := each(s.block.items, func(item *selectItem) expr.Expr { return p.resolve(item.value) })
+	values := each(s.block.itemValues(), p.resolve)
 	keys := p.sortKeys(order)
 	offset, count := s.rowCount(query.Offset, "OFFSET", 0), s.rowCount(query.Limit, "LIMIT", plan.NoLimit)
 	switch limited := offset > 0 || count != plan.NoLimit; {

@@ -9,7 +9,6 @@ import (
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/planner/matrix"
-	"github.com/dyntab/dyntab/planner/plan"
 )
 
 // scope is what the names at one point of a statement mean. It is never changed once in use.
@@ -26,6 +25,8 @@ type scope struct {
 	fields []field
 	block  *block
 	clause clause
+	// selectList is that of the SELECT whose FROM is being bound.
+	selectList []syntax.SelectItem
 	// window is what a LAG or LEAD with no OVER means, inside CONDITIONAL_TRUE_EVENT.
 	window *syntax.Window
 }
@@ -40,6 +41,10 @@ type clause struct {
 	grouped bool
 	// ownAliases puts the query's aliases before the columns of the queries around it.
 	ownAliases bool
+	// distinct says that the clause is evaluated after DISTINCT.
+	distinct bool
+	// aliasesOverKeyInputs puts an alias before any column that is not itself a key.
+	aliasesOverKeyInputs bool
 }
 
 var (
@@ -52,7 +57,7 @@ var (
 	whereClause   = clause{name: "WHERE", allows: hasSubquery, filters: true}
 	groupByClause = clause{name: "GROUP BY", allows: hasSubquery, ownAliases: true}
 	havingClause  = clause{name: "HAVING", allows: hasSubquery | hasAggregate, filters: true, grouped: true, ownAliases: true}
-	selectList    = clause{name: "the select list", allows: anyTraits, grouped: true}
+	selectClause  = clause{name: "the select list", allows: anyTraits, grouped: true}
 	qualifyClause = clause{name: "QUALIFY", allows: anyTraits, filters: true, grouped: true, ownAliases: true}
 	orderByClause = clause{name: "ORDER BY", allows: anyTraits, grouped: true, ownAliases: true}
 )
@@ -90,7 +95,7 @@ func (s *scope) reference(ref *syntax.ColumnRef) expr.Expr {
 	bare := len(qualifier) == 0
 	for level := s; level != nil; level = level.outer {
 		f, found := level.field(p, qualifier, name)
-		if bare && level.clause.ownAliases && (!found || level.isUngrouped(f.column)) {
+		if bare && level.clause.ownAliases && (!found || level.isGone(f.column)) {
 			if item := level.block.aliased(p, name); item != nil {
 				return level.reuse(p, item)
 			}
@@ -104,17 +109,15 @@ func (s *scope) reference(ref *syntax.ColumnRef) expr.Expr {
 			return level.reuse(p, item)
 		}
 	}
-	if !bare && name == "NEXTVAL" {
+	if bare {
+		if value := s.aliasInJoin(p, name); value != nil {
+			return value
+		}
+	} else if name == "NEXTVAL" {
 		s.use(matrix.Sequence, strings.Join(parts, "."), p)
 		return p.must(s.catalog.Sequence(qualifier))
 	}
 	panic(s.unknownColumn(p, qualifier, name))
-}
-
-// isUngrouped reports whether naming a column here could only be an error,
-// which lets HAVING total > 0 mean the alias of SUM(total) AS total.
-func (s *scope) isUngrouped(column expr.Column) bool {
-	return s.clause.grouped && s.block.isGrouped() && plan.Position(s.block.inputsOf(s.block.keys...), column.ID) < 0
 }
 
 // field finds a field of this scope alone.
@@ -157,15 +160,6 @@ func (s *scope) read(p place, f field) expr.Column {
 	return f.read(p)
 }
 
-// reuse returns the value of a select item that is named again.
-func (s *scope) reuse(p place, item *selectItem) expr.Expr {
-	s.clause.admit(p, s.block.traitsOf(item.value), item.name)
-	if isLarge(item.value) {
-		s.share(item)
-	}
-	return item.value
-}
-
 // position binds $n.
 func (s *scope) position(ref *syntax.ColumnPosition) expr.Expr {
 	for level := s; level != nil; level = level.outer {
@@ -191,6 +185,9 @@ func (s *scope) unknownColumn(p place, qualifier []string, name string) failure 
 	}
 	full := syntax.QuoteName(append(slices.Clone(qualifier), name)...)
 	if len(qualifier) > 0 && len(names) == 0 {
+		if slices.Contains(namesOf(s.fields), qualifier[0]) {
+			return p.fail(sqlerr.NotFound, "invalid identifier %s: a path into column %s starts with a colon", full, qualifier[0])
+		}
 		return p.fail(sqlerr.NotFound, "invalid identifier %s: %s", full, s.unknownTable(qualifier))
 	}
 	return p.fail(sqlerr.NotFound, "invalid identifier: column %s does not exist%s", full, suggest(name, names))

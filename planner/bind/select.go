@@ -10,13 +10,15 @@ import (
 
 // selection binds a SELECT, with the ORDER BY and LIMIT of its query.
 func (s *scope) selection(body *syntax.Select, query *syntax.Query) relation {
-	input := s.from(relation{}, body.From)
+	from := *s
+	from.selectList = body.Items
+	input := from.from(relation{}, body.From)
 	if input.node == nil {
 		s.use(matrix.Values, "", at(body))
 		input.node = oneRow()
 	}
 	s = s.over(input.fields)
-	s.in(selectList).selectItems(body)
+	s.in(selectClause).selectItems(body)
 	where := s.in(whereClause).condition(body.Where)
 	s.in(groupByClause).groupBy(body)
 	having := s.in(havingClause).condition(body.Having)
@@ -24,7 +26,9 @@ func (s *scope) selection(body *syntax.Select, query *syntax.Query) relation {
 	if qualify != nil && len(s.block.windows) == 0 {
 		panic(at(body.Qualify).invalid("QUALIFY needs a window function, in its condition or in the select list"))
 	}
-	order := s.in(orderByClause).orderBy(query)
+	ordering := orderByClause
+	ordering.distinct = body.Distinct
+	order := s.in(ordering).orderBy(query)
 
 	p := s.pipeline(input.node)
 	p.filter(where)
@@ -38,7 +42,7 @@ func (s *scope) selection(body *syntax.Select, query *syntax.Query) relation {
 	s.use(matrix.Projection, "", at(body))
 	if body.Distinct {
 		s.use(matrix.Distinct, "", at(body))
-		p.distinct(each(s.block.items, func(item *selectItem) expr.Expr { return item.value }))
+		p.distinct(s.block.itemValues())
 	}
 	return s.finish(p, order, query)
 }
@@ -82,7 +86,7 @@ func (s *scope) condition(e syntax.Expr) expr.Expr {
 	if e == nil {
 		return nil
 	}
-	predicate := s.predicate(e)
+	predicate := at(e).must(expr.Predicate(s.afterGrouping(e)))
 	if s.clause.filters {
 		s.use(matrix.Filter, s.clause.name, at(e))
 	}

@@ -154,6 +154,14 @@ type windowCall struct {
 // compute is reached only after DISTINCT, since computeWindows makes every call ready.
 func (c *windowCall) compute(p *pipeline) expr.Expr { panic(p.groups.refuse(c.place, c.name)) }
 
+func (c *windowCall) inputs() []expr.Expr {
+	inputs := slices.Concat(c.partition, sortValues(c.order), c.args)
+	if c.aggregate != nil {
+		inputs = slices.Concat(inputs, c.aggregate.args, sortValues(c.aggregate.order))
+	}
+	return inputs
+}
+
 // addWindow adds a call to the block, unless it has the same one, and returns the column for its result.
 func (s *scope) addWindow(call *windowCall, result vector.Type) expr.Expr {
 	if i := slices.IndexFunc(s.block.windows, call.same); i >= 0 {
