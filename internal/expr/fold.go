@@ -120,6 +120,15 @@ func foldCoalesce(e *CoalesceExpr) Expr {
 	}
 }
 
+// InlineLet writes out a result of Let, so that its operands can be evaluated apart
+// from it. It returns any other expression as it is.
+func InlineLet(e Expr) Expr {
+	if let, ok := e.(*letExpr); ok {
+		return InlineLet(inline(let.body, let.value))
+	}
+	return e
+}
+
 // inline puts value in the place of each mention of it in the body of a letExpr.
 func inline(body, value Expr) Expr {
 	switch body := body.(type) {

@@ -152,6 +152,21 @@ func TestChainsOfAliasesAndCTEsStaySmall(t *testing.T) {
 	}
 }
 
+func TestNestedNotInIsNotCopiedAtEachLevel(t *testing.T) {
+	const levels = 30
+	sql := "SELECT a FROM t t0 WHERE "
+	for i := range levels {
+		sql += fmt.Sprintf("a NOT IN (SELECT a FROM t t%d WHERE b = t%d.b AND ", i+1, i)
+	}
+	scans := 0
+	plan.Walk(newCatalog().mustBind(t, sql+"TRUE"+strings.Repeat(")", levels)).Root, func(node plan.Node) {
+		if _, ok := node.(*plan.Scan); ok {
+			scans++
+		}
+	})
+	assert.Less(t, scans, 2*levels)
+}
+
 func TestLongInsertIsOneNodeOfLiterals(t *testing.T) {
 	const rows = 100_000
 	statement, err := syntax.Parse("INSERT INTO t (b, a) VALUES (0, NULL)" + strings.Repeat(", (-1, '2')", rows-1))

@@ -98,10 +98,14 @@ type reusable struct {
 	subplan *plan.Subplan
 	bind    func() relation
 	taken   bool
+	// size counts the query and those inside it.
+	size int
 }
 
 func (b *binder) reusable(bind func() relation) *reusable {
-	r := &reusable{binder: b, first: bind(), bind: bind}
+	r, before := &reusable{binder: b, bind: bind}, b.queries
+	r.first = bind()
+	r.size = b.queries - before
 	if r.outer = outerColumns(r.first.node); len(r.outer) == 0 && !readsPreviousRound(r.first.node) {
 		r.subplan = &plan.Subplan{Root: r.first.node}
 	}

@@ -11,6 +11,9 @@
 // expression means the same in every clause, and two are merged only when their
 // bound trees are equal, never because their text is alike.
 //
+// A pipeline does that building. Errors travel as a panic of type failure, which
+// the entry points recover.
+//
 // Join conditions stay predicates and subqueries become dependent joins.
 // Making those efficient is the job of package rewrite.
 package bind

@@ -42,6 +42,8 @@ func guardBelow(node plan.Node, uses []use) plan.Node {
 		return mapInputs(node, guardSubqueries)
 	case *plan.Aggregate:
 		uses = nil
+	case *plan.Sort, *plan.Window, *plan.Limit, *plan.TopK:
+		dropsRows = false // In SQL the select list comes before LIMIT, so it may fail for a row past it.
 	case *plan.Join:
 		if dropsRows = !keepsLeftRows(n); !dropsRows && !isSafeTree(n.Right) {
 			node = guardJoin(n, uses)
@@ -107,7 +109,7 @@ func (r reach) predicate(e expr.Expr, certain bool) expr.Expr {
 		goesOn, certain = given(goesOn)
 		open = expr.And(open, goesOn)
 	}
-	switch e := e.(type) {
+	switch e := expr.InlineLet(e).(type) {
 	case expr.Column:
 		return expr.True
 	case *expr.CaseExpr:
