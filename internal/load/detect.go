@@ -194,11 +194,14 @@ func lettersAndDigits(name string) string {
 	}, norm.NFKD.String(name))
 }
 
-// spacedOut reports whether a space follows every delimiter, so that it is layout and not data.
+// spacedOut reports whether a space follows every delimiter that no quote follows, so that it is layout and not data.
 func spacedOut(records []record, quote string) bool {
 	spaces := 0
 	for _, r := range records {
 		for _, field := range r.fields[1:] {
+			if field.quoted {
+				continue
+			}
 			if field.text != "" && field.text[0] != ' ' {
 				return false
 			}

@@ -95,6 +95,7 @@ func TestFilesAsPeopleSaveThemGiveTheCleanRows(t *testing.T) {
 		"European":         "ID;Customer;Amount;Order Date\n1;Zoë;1.234,50;04.03.2026\n2;Lee, J;-7,25;25.03.2026\n3;;;\n",
 		"American":         "id,customer,amount,orderDate\n1,Zoë,\"1,234.50\",3/4/2026\n2,\"Lee, J\",(7.25),3/25/2026\n3,,,\n",
 		"reordered tabs":   "order_date\tamount\tid\tcustomer\nMarch 4, 2026\t1 234.5\t1\tZoë\n25-Mar-2026\t-7.25\t2\tLee, J\n\t\t3\t\n",
+		"spaced out":       "id, customer, amount, order_date\n1, Zoë, 1234.50, 2026-03-04\n2,\"Lee, J\", -7.25, 2026-03-25\n3, , , \n",
 		"trailing bars":    "1|Zoë|1234.5|2026/03/04|\n2|Lee, J|-7.25|20260325|\n3||||\n",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -108,6 +109,7 @@ func TestFilesAsPeopleSaveThemGiveTheCleanRows(t *testing.T) {
 func TestAmbiguityNamesTheOptionThatSettlesIt(t *testing.T) {
 	for _, c := range []struct{ content, option, row string }{
 		{"1,a,1,03/04/2026\n", "DATE_FORMAT=DD/MM/YYYY", "1|a|1.00|2026-04-03"},
+		{"1.200,a,,\n", "DECIMAL_SEPARATOR=,", "1200|a|NULL|NULL"},
 		{"1;a;1.250;\n", "DECIMAL_SEPARATOR=,", "1|a|1250.00|NULL"},
 		{"id,client,amount,order_date\n1,a,2,\n", "SKIP_HEADER=1", "1|a|2.00|NULL"},
 	} {

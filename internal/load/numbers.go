@@ -56,10 +56,11 @@ func (f *File) numberRespeller(ctx context.Context, i int) func(string) (string,
 // favoursPoint reports whether digits such as 1.234 or 1,234 are read with a decimal point when no
 // other number tells. Semicolons hint at decimal commas, and a whole number has no decimals.
 func (f *File) favoursPoint(digits string, t vector.Type) bool {
-	if strings.Contains(digits, ",") {
-		return t.Kind == vector.Number && t.Scale == 0 && f.format.fieldDelimiter != ";"
+	if !strings.ContainsAny(digits, ".,") {
+		return true
 	}
-	return !strings.Contains(digits, ".") || f.format.fieldDelimiter != ";"
+	isWhole := t.Kind == vector.Number && t.Scale == 0
+	return f.format.fieldDelimiter != ";" && isWhole == strings.Contains(digits, ",")
 }
 
 // isPlainNumber reports whether text is digits with at most a sign and a point that cannot mark thousands.
