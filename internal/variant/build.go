@@ -60,3 +60,13 @@ func AppendObject(dst []byte, fields []Field) ([]byte, error) {
 	}
 	return dst, nil
 }
+
+// ObjectOf is Object for a map, in which no key can repeat.
+func ObjectOf(values map[string]Value) Value {
+	fields := make([]Field, 0, len(values))
+	for key, value := range values {
+		fields = append(fields, Field{key, value})
+	}
+	object, _ := Object(fields...)
+	return object
+}

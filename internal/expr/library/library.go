@@ -9,7 +9,7 @@ import (
 var families = []func(*expr.Library){
 	addStrings, addSplitting, addSimilarity, addRegexps, addHashes, addEncodings,
 	addDateParts, addDateArithmetic, addDateConstructors, addContext, addGenerators,
-	addVariants, addObjects, addArrays, addTableFunctions, addHyperbolic,
+	addVariants, addObjects, addArrays, addTableFunctions, addHyperbolic, addURLs,
 	addConditional, addNumeric, addRounding, addBitwise, addConversion,
 }
 

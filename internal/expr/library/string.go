@@ -62,7 +62,7 @@ func addMeasured(lib *expr.Library) {
 	define("SUBSTR SUBSTRING", func(s form, m measure) expr.Binder {
 		return typed.Pure3(s, integer, integer.Or(expr.Int(math.MaxInt32)), s, m.substring)
 	})
-	define("POSITION CHARINDEX", func(s form, m measure) expr.Binder {
+	define("POSITION CHARINDEX LOCATE", func(s form, m measure) expr.Binder {
 		return typed.Pure3(s, s, integer.Or(expr.Int(1)), integer, m.position)
 	})
 	define("INSERT", func(s form, m measure) expr.Binder { return typed.Func4(s, integer, integer, s, s, m.insert) })
