@@ -102,11 +102,28 @@ func (e *editor) replace(ctx context.Context, position int, change rowsort.Curso
 		e.out.delete(segmentSpace.key(e.old.id, s.id))
 		e.out.delete(blockSpace.key(e.old.id, s.id))
 	}
-	if s.recent.Load() != 0 {
-		e.out.deleteRange(withPrefix(recentSpace.key(e.old.id, s.id)))
+	if err := e.deleteRecent(s); err != nil {
+		return err
 	}
 	e.passed, e.next.Extent.Bytes = position+1, e.next.Extent.Bytes-int64(s.size)
 	return e.pack(ctx, rowsort.Merge(rowsort.Over(e.old.layout.Sorted(stored)), change))
+}
+
+// deleteRecent deletes a few entries one by one. Small tables fold often, and each
+// range that is deleted costs Pebble time for all the others in its memtable.
+func (e *editor) deleteRecent(s *segment) error {
+	keys := withPrefix(recentSpace.key(e.old.id, s.id))
+	switch count := s.recent.Load(); {
+	case count == 0:
+		return nil
+	case count == notCounted || count > int64(e.blockRows/16):
+		e.out.deleteRange(keys)
+		return nil
+	}
+	return each(e.reader.snapshot.reader, keys, func(key, _ []byte) error {
+		e.out.delete(bytes.Clone(key))
+		return nil
+	})
 }
 
 func (e *editor) pack(ctx context.Context, rows rowsort.Cursor) error {
@@ -147,7 +164,8 @@ func (e *editor) finish() error {
 		return err
 	}
 	if len(e.next.segments) == 0 {
-		e.next.segments = []*segment{emptySegment()}
+		e.next.Extent.LastSegment++
+		e.next.segments = e.next.Extent.noBlocks()
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func TestRandomHistoriesAgreeWithAModel(t *testing.T) {
 
 func newModel(t *testing.T, seed int) *model {
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
-	options := Options{BlockRows: pick(random, 4, 16, 64), SpillBytes: pick(random, 1, 4000, 1<<20), Clock: pick[clock.Clock](random, nil, clock.Real{})}
+	options := Options{BlockRows: pick(random, 4, 16, 128), SpillBytes: pick(random, 1, 4000, 1<<20), Clock: pick[clock.Clock](random, nil, clock.Real{})}
 	m := &model{fixture: newFixture(t, options), random: random, past: map[Version][]modelRow{}}
 	for _, columnType := range []vector.Type{vector.IntegerType, vector.VarcharType, vector.FloatType} {
 		m.lastID++

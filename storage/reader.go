@@ -14,6 +14,9 @@ import (
 // rowsPerSeek is about how many rows can be decoded in the time that it takes to find one.
 const rowsPerSeek = 16
 
+// recentPrefixLength is the length of what precedes the row's key in the key of a recent entry.
+const recentPrefixLength = ownerLength + 8
+
 // segmentReader reads some columns of a table's segments, with the recent entries merged in.
 type segmentReader struct {
 	snapshot     *Snapshot
@@ -66,27 +69,33 @@ func (r *segmentReader) read(s *segment, ranges []keyRange, withBlock bool) (row
 func (r *segmentReader) merge(s *segment, settled block.Block, ranges []keyRange) (*vector.Batch, error) {
 	r.spans, r.holes, r.rows = r.spans[:0], r.holes[:0], 0
 	prefix, index, row := recentSpace.key(r.table.id, s.id), settled.Index(r.key), 0
-	hasRecent := s.recent.Load() != 0
+	recent := s.recent.Load()
+	hasRecent, stride := recent != 0, 1
+	if len(ranges) == 1 && recent > 0 {
+		stride = settled.Len() / int(recent)
+	}
 	if hasRecent {
 		if err := r.openRecent(withPrefix(prefix)); err != nil {
 			return nil, err
 		}
 	}
 	for i, keys := range ranges {
-		row, _ = index.Search(keys.low, row)
+		if keys.low != nil {
+			row, _ = index.Search(keys.low, row, settled.Len()/len(ranges))
+		}
 		if hasRecent {
-			if i == 0 || r.recent.Valid() && bytes.Compare(r.recent.Key()[len(prefix):], keys.low) < 0 {
+			if i == 0 || r.recent.Valid() && bytes.Compare(r.recent.Key()[recentPrefixLength:], keys.low) < 0 {
 				r.seekKey = append(append(r.seekKey[:0], prefix...), keys.low...)
 				r.recent.SeekGE(r.seekKey)
 			}
 			var err error
-			if row, err = r.mergeRecent(index, row, keys, len(prefix)); err != nil {
+			if row, err = r.mergeRecent(index, row, keys, stride); err != nil {
 				return nil, describe(err)
 			}
 		}
 		end := settled.Len()
 		if keys.high != nil {
-			end, _ = index.Search(keys.high, row)
+			end, _ = index.Search(keys.high, row, 1)
 		}
 		r.keep(row, end)
 		row = end
@@ -105,10 +114,10 @@ func (r *segmentReader) openRecent(keys keyRange) (err error) {
 }
 
 // mergeRecent plans the block's rows from row on, up to the last recent entry in keys. It returns the row after them.
-func (r *segmentReader) mergeRecent(index *block.Index, row int, keys keyRange, prefixLength int) (int, error) {
+func (r *segmentReader) mergeRecent(index *block.Index, row int, keys keyRange, stride int) (int, error) {
 	var visited int64
-	for ; r.recent.Valid() && keys.endsAfter(r.recent.Key()[prefixLength:]); r.recent.Next() {
-		at, overridden := index.Search(r.recent.Key()[prefixLength:], row)
+	for ; r.recent.Valid() && keys.endsAfter(r.recent.Key()[recentPrefixLength:]); r.recent.Next() {
+		at, overridden := index.Search(r.recent.Key()[recentPrefixLength:], row, stride)
 		r.keep(row, at)
 		if row = at; overridden {
 			row++

@@ -23,8 +23,8 @@ type segment struct {
 	recent atomic.Int64
 }
 
-// emptySegment returns the one segment of a table with no blocks. It is not saved.
-func emptySegment() *segment { return &segment{} }
+// noBlocks returns the segments of a table that has no blocks: an empty one with the latest id, which is not saved.
+func (e extent) noBlocks() []*segment { return []*segment{{id: e.LastSegment}} }
 
 func (s *segment) encode() []byte {
 	data := binary.LittleEndian.AppendUint32(nil, uint32(s.rows))

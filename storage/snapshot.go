@@ -12,10 +12,11 @@ import (
 
 // view is the database at one version. All snapshots of that version share it.
 type view struct {
-	reader  *pebble.Snapshot
-	version Version
-	tables  tableSet
-	users   atomic.Int64
+	reader   *pebble.Snapshot
+	version  Version
+	tables   tableSet
+	users    atomic.Int64
+	released atomic.Bool
 }
 
 func newView(reader *pebble.Snapshot, version Version, tables tableSet) *view {
@@ -25,7 +26,8 @@ func newView(reader *pebble.Snapshot, version Version, tables tableSet) *view {
 }
 
 func (v *view) release() {
-	if v.users.Add(-1) == 0 {
+	// A snapshot of a closed store comes to 0 a second time.
+	if v.users.Add(-1) == 0 && !v.released.Swap(true) {
 		_ = v.reader.Close() // It cannot fail.
 	}
 }

@@ -49,7 +49,7 @@ type tableIdentity struct {
 }
 
 func newTable(id uint64) *table {
-	return &table{id: id, segments: []*segment{emptySegment()}, tableIdentity: &tableIdentity{editing: make(latch, 1)}}
+	return &table{id: id, segments: extent{}.noBlocks(), tableIdentity: &tableIdentity{editing: make(latch, 1)}}
 }
 
 // withSchema returns an unpublished copy of the table.
@@ -121,7 +121,7 @@ func (t *table) load(db pebble.Reader) error {
 		segments = append(segments, decodeSegment(keyNumber(key, 1), bytes.Clone(value)))
 		return nil
 	})
-	if len(segments) > 0 {
+	if t.segments = t.Extent.noBlocks(); len(segments) > 0 {
 		slices.SortFunc(segments, func(a, b *segment) int { return bytes.Compare(a.first, b.first) })
 		t.segments = segments
 	}

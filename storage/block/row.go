@@ -22,7 +22,11 @@ const (
 // AppendRow appends row i of rows to data.
 func AppendRow(data []byte, columns []Column, rows *vector.Batch, i int) []byte {
 	for c, column := range columns {
-		data = AppendField(data, column.ID, rows.Columns[c].Value(i))
+		if v := rows.Columns[c]; v.Ints != nil && v.High == nil && !v.IsNull(i) {
+			data = appendInt(data, column.ID, v.Ints[i])
+		} else {
+			data = AppendField(data, column.ID, v.Value(i))
+		}
 	}
 	return data
 }
@@ -39,11 +43,15 @@ func AppendField(row []byte, id ColumnID, value vector.Value) []byte {
 	case layout == vector.Floats:
 		return binary.LittleEndian.AppendUint64(binary.AppendUvarint(row, header|tagFloat), math.Float64bits(value.Float))
 	case value.Int.IsInt64():
-		return binary.AppendVarint(binary.AppendUvarint(row, header|tagInt), int64(value.Int.Low))
+		return appendInt(row, id, value.Int.Int64())
 	default:
 		row = binary.LittleEndian.AppendUint64(binary.AppendUvarint(row, header|tagWide), value.Int.Low)
 		return binary.LittleEndian.AppendUint64(row, uint64(value.Int.High))
 	}
+}
+
+func appendInt(row []byte, id ColumnID, x int64) []byte {
+	return binary.AppendVarint(binary.AppendUvarint(row, uint64(id)<<tagBits|tagInt), x)
 }
 
 // Field returns the value that row holds for a column, if it holds one.
@@ -100,47 +108,84 @@ func (f field) value(t vector.Type) vector.Value {
 
 // RowDecoder collects encoded rows into a batch.
 type RowDecoder struct {
-	columns []Column
-	// slots maps a column's id to its place in values, or to 0 if it is not wanted.
+	// wanted lists each column once, and slots maps a column's id to its place there plus 1, or to 0.
+	wanted []Column
 	slots  []int
-	values []vector.Value
-	batch  *vector.Batch
+	// order holds the place in wanted of each column that was asked for.
+	order []int
+
+	// rows has room for more than the n rows that were added.
+	rows *vector.Batch
+	n    int
+	// filled holds, for each wanted column, the last row to have had a field for it.
+	filled []int
 }
 
 // NewRowDecoder returns a decoder that keeps the given columns.
 func NewRowDecoder(columns []Column) *RowDecoder {
-	d := &RowDecoder{columns: columns, values: make([]vector.Value, len(columns)+1)}
-	for i, column := range columns {
+	d := &RowDecoder{}
+	for _, column := range columns {
 		d.slots = append(d.slots, make([]int, max(0, int(column.ID)+1-len(d.slots)))...)
-		d.slots[column.ID] = i + 1
+		if d.slots[column.ID] == 0 {
+			d.wanted = append(d.wanted, column)
+			d.slots[column.ID] = len(d.wanted)
+		}
+		d.order = append(d.order, d.slots[column.ID]-1)
 	}
+	d.filled = make([]int, len(d.wanted))
 	return d
 }
 
 // Add decodes one more row.
 func (d *RowDecoder) Add(row []byte, weight int64) {
-	for _, column := range d.columns {
-		d.values[d.slots[column.ID]] = column.defaultValue()
-	}
-	for len(row) > 0 {
+	d.makeRoom()
+	at, missing := d.n, len(d.wanted)
+	d.rows.Weights[at] = weight
+	for d.n++; missing > 0 && len(row) > 0; {
 		var f field
 		if f, row = nextField(row); int(f.id) < len(d.slots) && d.slots[f.id] != 0 {
-			slot := d.slots[f.id]
-			d.values[slot] = f.value(d.columns[slot-1].Type)
+			slot := d.slots[f.id] - 1
+			f.store(d.rows.Columns[slot], at)
+			d.filled[slot], missing = d.n, missing-1
 		}
 	}
-	if d.batch == nil {
-		d.batch = vector.NewBatch(Types(d.columns))
+	for slot := 0; missing > 0; slot++ {
+		if d.filled[slot] != d.n {
+			d.rows.Columns[slot].Set(at, d.wanted[slot].defaultValue())
+			missing--
+		}
 	}
-	for i, column := range d.columns {
-		d.batch.Columns[i].Append(d.values[d.slots[column.ID]])
+}
+
+func (f field) store(column *vector.Vector, at int) {
+	if f.tag == tagInt && column.High == nil {
+		column.Ints[at], _ = binary.Varint(f.body)
+	} else {
+		column.Set(at, f.value(column.Type))
 	}
-	d.batch.Weights = append(d.batch.Weights, weight)
+}
+
+func (d *RowDecoder) makeRoom() {
+	if d.rows == nil {
+		d.rows = vector.NewBatch(Types(d.wanted))
+	}
+	if d.n < d.rows.Len() {
+		return
+	}
+	more := max(4, d.n)
+	d.rows.Weights = append(d.rows.Weights, make([]int64, more)...)
+	for _, column := range d.rows.Columns {
+		column.Grow(more)
+	}
 }
 
 // Take returns the rows added since the last Take, or nil if there are none.
 func (d *RowDecoder) Take() *vector.Batch {
-	batch := d.batch
-	d.batch = nil
-	return batch
+	if d.n == 0 {
+		return nil
+	}
+	rows := d.rows.Slice(0, d.n).Select(d.order)
+	d.rows, d.n = nil, 0
+	clear(d.filled)
+	return rows
 }

@@ -12,7 +12,6 @@ type Index struct {
 	rows    int
 	columns []columnReader
 	field   []byte
-	stride  int // how far the last search went
 }
 
 // Index returns an index over the given key columns, by which the rows must be sorted.
@@ -25,14 +24,12 @@ func (b Block) Index(key []Column) *Index {
 }
 
 // Search returns the first row whose key is at least key, and whether it is
-// equal. It looks no earlier than the row from, and is quick if the answer is near it.
-func (x *Index) Search(key []byte, from int) (row int, found bool) {
-	start, step := from, max(1, x.stride)
-	for from+step < x.rows && x.compare(key, from+step) > 0 {
-		from, step = from+step, 4*step
+// equal. It looks no earlier than the row from, and first about stride rows on.
+func (x *Index) Search(key []byte, from, stride int) (row int, found bool) {
+	for stride = max(1, stride); from+stride < x.rows && x.compare(key, from+stride) > 0; stride *= 2 {
+		from += stride
 	}
-	row, found = sort.Find(min(step+1, x.rows-from), func(i int) int { return x.compare(key, from+i) })
-	x.stride = from + row - start
+	row, found = sort.Find(min(stride+1, x.rows-from), func(i int) int { return x.compare(key, from+i) })
 	return from + row, found
 }
 
