@@ -37,7 +37,7 @@ func TestWhatFails(t *testing.T) {
 		"statement error\nSELECT 1":                                             `1: expected an error with "", but the statement succeeded`,
 		"statement error overflow\nSELECT 1 / 0":                                `1: expected an error with "overflow", but got`,
 		"statement ok\nSELECT 1 / 0\n\nstatement ok\nnever run":                 "1: the statement failed",
-		"# typo\nstatment ok\nSELECT 1":                                         `2: unknown record "statment"`,
+		"# comment\nassertion ok\nSELECT 1":                                     `2: unknown record "assertion"`,
 		"statement fine\nSELECT 1":                                              `1: expected "statement ok"`,
 		"statement ok\n\nSELECT 1":                                              "1: the record has no SQL",
 		"statement ok\nSELECT 1\n----\n2":                                       "1: only a query",
