@@ -94,13 +94,6 @@ func TestTemporaryObjectIsSeenByItsSessionAlone(t *testing.T) {
 	assert.Same(t, s.table, s.Snapshot().For(2).Lookup(s.schema.ID, KindTable, "ORDERS"))
 }
 
-func TestDraftsHaveVersionsOfTheirOwn(t *testing.T) {
-	s := newSaved(t)
-	draft := s.Snapshot().Edit()
-	require.NoError(t, s.commit(func(*Edit) error { return nil }))
-	assert.NotEqual(t, draft.Version(), s.Snapshot().Version())
-}
-
 func TestUnknownNameSuggestsTheNearest(t *testing.T) {
 	_, err := newSaved(t).Snapshot().Resolve(inPublic, KindTable, []string{"ORDRS"})
 	assert.EqualError(t, err, "table ORDRS does not exist; did you mean ORDERS?")

@@ -56,19 +56,14 @@ type Dynamic struct {
 	SuspendedOn time.Time `json:",omitzero"`
 
 	// ImmutableWhere is the text of the immutable region's predicate.
-	ImmutableWhere string   `json:",omitzero"`
-	BackfillFrom   string   `json:",omitzero"`
-	RowTimestamp   bool     `json:",omitzero"`
-	RequireUser    bool     `json:",omitzero"`
-	ExecuteAsUser  string   `json:",omitzero"`
-	SecondaryRoles []string `json:",omitzero"`
+	ImmutableWhere string `json:",omitzero"`
+	BackfillFrom   string `json:",omitzero"`
 }
 
 func (d *Dynamic) clone() *Dynamic {
 	clone := *d
 	clone.TypedColumns = slices.Clone(d.TypedColumns)
 	clone.Variables = maps.Clone(d.Variables)
-	clone.SecondaryRoles = slices.Clone(d.SecondaryRoles)
 	return &clone
 }
 

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"github.com/dyntab/dyntab/internal/sqlerr"
 )
@@ -13,12 +12,9 @@ type Edit struct {
 	touched []ID
 }
 
-// lastVersion numbers the edits, so that a draft that is thrown away shares its version with no other.
-var lastVersion atomic.Uint64
-
 // Edit starts a draft on top of s. Only a draft that Catalog.Commit started is ever saved.
 func (s *Snapshot) Edit() *Edit {
-	return &Edit{Snapshot: &Snapshot{version: lastVersion.Add(1), byID: s.byID.Copy(), byName: s.byName.Copy(), session: s.session}}
+	return &Edit{Snapshot: &Snapshot{byID: s.byID.Copy(), byName: s.byName.Copy(), session: s.session}}
 }
 
 // Put adds an object, or replaces the one with its id. The object must not be

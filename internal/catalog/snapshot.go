@@ -9,7 +9,6 @@ import (
 
 // Snapshot is every object at one version. It is immutable, and safe for concurrent use.
 type Snapshot struct {
-	version      uint64
 	byID, byName *btree.BTreeG[*Object]
 	// session is whose temporary objects are seen, or 0.
 	session SessionID
@@ -28,9 +27,6 @@ func emptySnapshot() *Snapshot {
 		}),
 	}
 }
-
-// Version grows with every committed edit while the catalog is open, so it can key a cache of plans.
-func (s *Snapshot) Version() uint64 { return s.version }
 
 // For returns the snapshot as one session sees it: with its temporary objects,
 // which hide permanent ones of the same name.
