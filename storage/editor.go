@@ -13,6 +13,9 @@ import (
 // ErrMismatch says that a change takes away a row that its table lacks, or gives two rows one identity.
 var ErrMismatch = errors.New("the change does not match the table's rows")
 
+// maxRecentBytes is the most that one commit writes to one segment as recent entries.
+const maxRecentBytes = 512 << 10
+
 // editor stages the writes that turn one version of a table into the next. It
 // goes through the segments in key order. Its user holds the table's latch.
 type editor struct {
@@ -60,9 +63,9 @@ func (e *editor) apply(ctx context.Context, change rowsort.Cursor, folds int) er
 		if err != nil {
 			return err
 		}
-		// The last limit bounds a scan's memory when folding lags.
+		// The last two limits bound a scan's memory when folding lags, and when rows are wide.
 		switch recent += int64(head.Len()); {
-		case int64(head.Len()) >= due || recent >= int64(2*e.blockRows):
+		case int64(head.Len()) >= due || recent >= int64(2*e.blockRows) || head.Size() > maxRecentBytes:
 			err = e.replace(ctx, position, rowsort.Merge(rowsort.Over(head), rows))
 		case recent >= due && folds > 0:
 			err = e.replace(ctx, position, rowsort.Over(head))

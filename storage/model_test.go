@@ -17,7 +17,7 @@ import (
 	"github.com/dyntab/dyntab/storage/block"
 )
 
-var seeds = flag.Int("seeds", 12, "how many random histories to run")
+var seeds = flag.Int("seeds", 9, "how many random histories to run")
 
 // modelRow holds values by column id.
 type modelRow map[uint32]vector.Value

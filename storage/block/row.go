@@ -36,22 +36,22 @@ func AppendField(row []byte, id ColumnID, value vector.Value) []byte {
 	header := uint64(id) << tagBits
 	switch layout := value.Type.Kind.Layout(); {
 	case value.Null:
-		return binary.AppendUvarint(row, header|tagNull)
+		return binary.AppendUvarint(row, header+tagNull)
 	case layout == vector.Strings:
-		row = binary.AppendUvarint(binary.AppendUvarint(row, header|tagString), uint64(len(value.Str)))
+		row = binary.AppendUvarint(binary.AppendUvarint(row, header+tagString), uint64(len(value.Str)))
 		return append(row, value.Str...)
 	case layout == vector.Floats:
-		return binary.LittleEndian.AppendUint64(binary.AppendUvarint(row, header|tagFloat), math.Float64bits(value.Float))
+		return binary.LittleEndian.AppendUint64(binary.AppendUvarint(row, header+tagFloat), math.Float64bits(value.Float))
 	case value.Int.IsInt64():
 		return appendInt(row, id, value.Int.Int64())
 	default:
-		row = binary.LittleEndian.AppendUint64(binary.AppendUvarint(row, header|tagWide), value.Int.Low)
+		row = binary.LittleEndian.AppendUint64(binary.AppendUvarint(row, header+tagWide), value.Int.Low)
 		return binary.LittleEndian.AppendUint64(row, uint64(value.Int.High))
 	}
 }
 
 func appendInt(row []byte, id ColumnID, x int64) []byte {
-	return binary.AppendVarint(binary.AppendUvarint(row, uint64(id)<<tagBits|tagInt), x)
+	return binary.AppendVarint(binary.AppendUvarint(row, uint64(id)<<tagBits+tagInt), x)
 }
 
 // Field returns the value that row holds for a column, if it holds one.
