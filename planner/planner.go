@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"slices"
+
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/internal/vector"
@@ -108,5 +110,20 @@ func (c Context) optimize(bound *bind.Result, err error) (*Query, error) {
 	if query.Root, err = rewrite.Optimize(query.Root, bound.Maker, c.Env); err != nil {
 		return nil, err
 	}
+	if !readsSeq(query.Root) {
+		query.Uses = slices.DeleteFunc(query.Uses, func(use matrix.Use) bool { return use.Construct == matrix.FlattenSeq })
+	}
 	return query, nil
+}
+
+// readsSeq reports whether a table function's SEQ column has survived pruning.
+// One that only the * of an inner query names must not rule out an incremental refresh.
+func readsSeq(root plan.Node) bool {
+	found := false
+	plan.Walk(root, func(node plan.Node) {
+		if expand, ok := node.(*plan.Expand); ok {
+			found = found || slices.ContainsFunc(expand.Results, func(i int) bool { return expand.Call.Columns[i].Name == "SEQ" })
+		}
+	})
+	return found
 }

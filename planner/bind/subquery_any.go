@@ -57,13 +57,40 @@ func (q anySubquery) match(p *pipeline) (plan.Node, expr.Expr) {
 
 // undecided returns whether the comparison is NULL for some row of the subquery. It is never NULL itself.
 func (q anySubquery) undecided(p *pipeline) expr.Expr {
-	rows, comparison := q.match(p)
 	if len(q.operands) > 1 || q.hasVariant() {
-		return p.mark(rows, expr.IsNull(comparison))
+		return q.searchUndecided(p)
 	}
-	rows, hasNull := p.findNulls(rows)
+	rows, hasNull := p.findNulls(q.open(p))
 	p.summarize(rows, hasNull)
 	return meetsNull(p.resolve(q.operands[0]), hasNull.Result)
+}
+
+// searchUndecided is undecided by a join that pairs only rows of which one has a
+// NULL. Its key is whether the outer row has one. Each row of the subquery is
+// listed under TRUE, and under FALSE as well if it has a NULL itself.
+func (q anySubquery) searchUndecided(p *pipeline) expr.Expr {
+	operands, rows := each(q.operands, p.resolve), q.open(p)
+	values := valuesOf(rows.Columns())
+	var outerNulls, innerNulls []expr.Expr
+	for i, operand := range operands {
+		comparison := q.must(expr.Compare(q.op, operand, values[i]))
+		sides := expr.Children(comparison)
+		if len(sides) == 0 {
+			sides = []expr.Expr{comparison}
+		}
+		for _, side := range sides {
+			if overlaps(expr.Columns(side), rows) {
+				innerNulls = append(innerNulls, expr.IsNull(side))
+			} else {
+				outerNulls = append(outerNulls, expr.IsNull(side))
+			}
+		}
+	}
+	inner := &pipeline{binder: p.binder, node: rows}
+	key := isNumber(inner.copies(2), 1)
+	inner.keep(expr.Or(key, expr.Or(innerNulls...)))
+	sameKey := q.must(expr.Compare(expr.Eq, expr.Or(outerNulls...), key))
+	return p.mark(inner.output(), expr.And(sameKey, expr.IsNull(q.compareRows(q.op, operands, values))))
 }
 
 // hasVariant reports whether a side can be a JSON null, which turns NULL only when it is cast for the comparison.
