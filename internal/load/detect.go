@@ -218,3 +218,16 @@ func spacedOut(records []record, quote string) bool {
 func fitsWidth(fields []field, width int) bool {
 	return len(fields) >= width && filled(fields[width:]) == 0
 }
+
+// checkLastRecord refuses a file that ends as c does, if that is with a spreadsheet's row of totals:
+// a label, and some empty cells. Loaded as data, it would count every amount twice.
+func (f *File) checkLastRecord(c *chunk) error {
+	last := len(c.lines) - 1
+	label := c.columns[0].Strings[last]
+	if !f.format.detect || !slices.Contains([]string{"TOTAL", "TOTALS", "GRANDTOTAL", "SUM"}, lettersAndDigits(label)) ||
+		!slices.ContainsFunc(c.columns, func(column *vector.Vector) bool { return column.IsNull(last) }) {
+		return nil
+	}
+	err := sqlerr.New(sqlerr.Data, "the last row, '%s', looks like a row of totals; remove it, or give a FILE_FORMAT to load it as data", label)
+	return f.locate(err, ", line %d", c.lines[last])
+}

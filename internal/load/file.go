@@ -171,14 +171,18 @@ func (f *File) split(ctx context.Context, yield func(*chunk) bool) (err error) {
 	}
 	defer text.close()
 	s := newScanner(text, &f.format)
+	var ending error
 	for err = s.skipLines(f.format.skipHeader); err == nil; {
 		var c *chunk
-		if c, err = f.fillChunk(s); len(c.lines) > 0 && !yield(c) || ctx.Err() != nil {
+		if c, err = f.fillChunk(s); len(c.lines) > 0 {
+			ending = f.checkLastRecord(c)
+		}
+		if len(c.lines) > 0 && !yield(c) || ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}
 	if errors.Is(err, io.EOF) {
-		return nil
+		return ending
 	}
 	return f.locate(err, ", line %d", s.line)
 }
@@ -213,7 +217,8 @@ func (f *File) isBlank(s *scanner) bool {
 }
 
 func (f *File) addRecord(c *chunk, s *scanner) error {
-	if f.format.checkFieldCount && len(s.fields) != f.width && !(f.format.detect && fitsWidth(s.fields, f.width)) {
+	fits := len(s.fields) == f.width || f.format.detect && fitsWidth(s.fields, f.width)
+	if f.format.checkFieldCount && !fits {
 		return sqlerr.New(sqlerr.Data, "the number of columns in the file (%d) does not match the %d expected: '%s'",
 			len(s.fields), f.width, abbreviate(strings.TrimRight(s.raw, "\r\n")))
 	}

@@ -154,6 +154,15 @@ func TestBadRowIsLocated(t *testing.T) {
 	}
 }
 
+func TestRowOfTotalsIsRefusedOnlyAtTheEnd(t *testing.T) {
+	const header, data, totals = "customer,id,amount\n", "Ann,1,2\n", "Total:,1,\n"
+	_, err := read(t, header+data+totals+"\n", Detected())
+	require.ErrorContains(t, err, "line 3: the last row, 'Total:', looks like a row of totals")
+	rows, err := read(t, header+totals+data, Detected())
+	require.NoError(t, err)
+	require.Len(t, rows, 2)
+}
+
 func TestTruncatedArchiveIsAnError(t *testing.T) {
 	archive := compress(t, cleanFile)
 	_, err := read(t, archive[:len(archive)-6], Detected())
