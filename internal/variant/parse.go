@@ -97,12 +97,12 @@ func abbreviate(text string, limit int) string {
 }
 
 func (p *Parser) value() error {
-	switch c := p.peek(); {
-	case c == '{':
+	switch p.peek() {
+	case '{':
 		return p.container(p.object)
-	case c == '[':
+	case '[':
 		return p.container(p.array)
-	case c == '"' || c == '\'':
+	case '"', '\'':
 		p.out = append(p.out, byte(KindString))
 		return p.quoted()
 	default:

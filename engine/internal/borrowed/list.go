@@ -79,7 +79,7 @@ var allowed = []signature{
 	// Strings.
 	{name: "INSTR", result: integer, parameters: of(text, text)},
 	{name: "MID", result: text, parameters: of(text, integer, integer), optional: 1},
-	{name: "SUBSTRING_INDEX", result: text, parameters: of(text, text, integer)},
+	{name: "SUBSTRING_INDEX", result: text, parameters: of(text, text, integer), mend: mendSubstringIndex},
 	{name: "STRCMP", result: integer, parameters: of(text, text)},
 	{name: "FIND_IN_SET", result: integer, parameters: of(text, text)},
 	{name: "ELT", result: text, parameters: of(integer, text), variadic: true, seesNulls: true},

@@ -2,6 +2,7 @@ package borrowed
 
 import (
 	"encoding/binary"
+	"errors"
 	"math"
 	"net/netip"
 	"regexp"
@@ -46,7 +47,16 @@ func mendDateFormat(ctx *sql.Context, call sql.Expression, row sql.Row) (any, er
 	return call.Eval(ctx, row)
 }
 
+// mendSubstringIndex gives nothing for an empty delimiter, at which the library splits between characters.
+func mendSubstringIndex(ctx *sql.Context, call sql.Expression, row sql.Row) (any, error) {
+	if row[1] == "" {
+		return "", nil
+	}
+	return call.Eval(ctx, row)
+}
+
 var (
+	errNoYear     = errors.New("the format has no date; read a time of day with TO_TIME")
 	meridiemField = regexp.MustCompile(`%[pr]`)
 	afternoon     = regexp.MustCompile(`(?i)(^|[^a-z])pm($|[^a-z])`)
 )
@@ -58,7 +68,11 @@ func mendStrToDate(ctx *sql.Context, call sql.Expression, row sql.Row) (any, err
 	if parsed == nil || err != nil {
 		return nil, err
 	}
-	if t, ok := parsed.(time.Time); ok && meridiemField.MatchString(row[1].(string)) {
+	t, isTime := parsed.(time.Time)
+	if isTime && t.Year() < 0 {
+		return nil, errNoYear
+	}
+	if isTime && meridiemField.MatchString(row[1].(string)) {
 		hour := t.Hour() % 12
 		if afternoon.MatchString(row[0].(string)) {
 			hour += 12

@@ -69,6 +69,10 @@ func bindDatePart(name string, args []expr.Expr) (expr.Expr, error) {
 
 // bindNamedPart binds the reading of one part, so that YEAR(t) and DATE_PART(yy, t) are the same expression.
 func bindNamedPart(name string, args []expr.Expr) (expr.Expr, error) {
+	// A number would be cast as seconds since 1970, and YEAR(20260304) be 1970.
+	if len(args) == 1 && args[0].ResultType().Kind == vector.Number {
+		return nil, expr.ArgumentError(name, args...)
+	}
 	if name == "EPOCH_NANOSECOND" || name == "EPOCH_NANOSECONDS" {
 		return needsDate(typed.Func1(typed.Temporal, typed.Int, func(t time.Time) (int64, error) {
 			return elapsed(datetime.Nanosecond, time.Unix(0, 0).UTC(), t)

@@ -20,7 +20,7 @@ func addGenerators(lib *expr.Library) {
 	seeded := counted(expr.Volatile, typed.Pure2(integer, integer, integer, func(row, seed int64) int64 {
 		return int64(scramble(int64(scramble(seed)) + row))
 	}))
-	lib.Define("RANDOM", ifArity(0, typed.WithClass(expr.Volatile, unseeded), ifArity(1, seeded, unseeded)))
+	lib.Define("RANDOM", typed.ByArity(0, typed.WithClass(expr.Volatile, unseeded), seeded))
 	for name, width := range map[string]int{"SEQ1": 8, "SEQ2": 16, "SEQ4": 32, "SEQ8": 64} {
 		wrap := func(row int64, signed bool) int64 {
 			if signed {
