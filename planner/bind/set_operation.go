@@ -18,8 +18,8 @@ type branch struct {
 }
 
 func (s *scope) setOperation(op *syntax.SetOperation) relation {
-	if op.Op != syntax.Union && (op.All || op.ByName) {
-		panic(at(op).unsupported(string(op.Op) + " with ALL or BY NAME"))
+	if op.Op != syntax.Union && op.All {
+		panic(at(op).unsupported(string(op.Op) + " ALL"))
 	}
 	inputs := each(op.Inputs, s.body)
 	names := namesOf(inputs[0].fields)

@@ -60,13 +60,11 @@ func (s *scope) windowOf(over *syntax.Window, function string) *window {
 }
 
 func (s *scope) setFrame(w *window, written *syntax.Frame) {
-	p, start, end := at(written), written.Start.Kind, written.End.Kind
-	switch {
-	case start == syntax.UnboundedPreceding && end == syntax.UnboundedFollowing:
+	if written.Start.Kind == syntax.UnboundedPreceding && written.End.Kind == syntax.UnboundedFollowing {
 		return
-	case start > end || start == syntax.UnboundedFollowing || end == syntax.UnboundedPreceding:
-		panic(p.invalid("invalid window frame: it ends before it starts"))
-	case len(w.order) == 0:
+	}
+	p := at(written)
+	if len(w.order) == 0 {
 		panic(p.invalid("a window frame needs an ORDER BY"))
 	}
 	w.frame = frame{isRange: written.Range, start: s.bound(w, written, written.Start), end: s.bound(w, written, written.End)}
