@@ -97,7 +97,7 @@ func (r reach) predicate(e expr.Expr, certain bool) expr.Expr {
 	}
 	// given returns a condition if it can be tested, and whether what lies behind it is still certain.
 	given := func(condition expr.Expr) (expr.Expr, bool) {
-		if r.known.covers(condition) && !isVolatile(condition) && (certain || !expr.CanFail(condition)) {
+		if r.known.covers(condition) && !isVolatile(condition) && (certain || !canFail(condition)) {
 			return condition, certain
 		}
 		return expr.True, false

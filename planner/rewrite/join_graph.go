@@ -104,7 +104,7 @@ func (g *joinGraph) addPredicate(p expr.Expr, joined leafSet) {
 			test.left, test.right = left, right
 		}
 	}
-	if test.needs == 0 || test.left == 0 && expr.CanFail(p) {
+	if test.needs == 0 || test.left == 0 && canFail(p) {
 		test.needs = joined
 	}
 	g.tests = append(g.tests, test)
@@ -116,7 +116,7 @@ func (g *joinGraph) needsOf(e expr.Expr) (needs leafSet) {
 	for _, column := range expr.Columns(e) {
 		needs |= g.leafOf[column.ID]
 	}
-	if !expr.CanFail(e) {
+	if !canFail(e) {
 		return needs
 	}
 	ties := slices.Concat(

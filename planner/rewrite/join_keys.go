@@ -34,7 +34,7 @@ func (o *optimizer) extractKeys(n *plan.Join) *plan.Join {
 // two conjuncts would decide whether a join takes quadratic time.
 func canGuard(operand expr.Expr, before []expr.Expr, side columnSet) bool {
 	read := setOf(expr.Columns(operand))
-	return !expr.CanFail(operand) || every(before, func(p expr.Expr) bool {
+	return !canFail(operand) || every(before, func(p expr.Expr) bool {
 		if isVolatile(p) || side.covers(p) {
 			return !isVolatile(p)
 		}
@@ -47,7 +47,7 @@ func canGuard(operand expr.Expr, before []expr.Expr, side columnSet) bool {
 
 // guarded returns e where the guards hold, and elsewhere NULL if it could fail there.
 func guarded(e expr.Expr, guards []expr.Expr) expr.Expr {
-	if len(guards) == 0 || !expr.CanFail(e) {
+	if len(guards) == 0 || !canFail(e) {
 		return e
 	}
 	return &expr.CaseExpr{Whens: []expr.When{{Condition: expr.And(guards...), Result: e}}, Else: expr.Null(e.ResultType())}

@@ -11,8 +11,23 @@ import (
 
 func isVolatile(e expr.Expr) bool { return expr.ClassOf(e).Has(expr.Volatile | expr.Sequence) }
 
+// canFail reports whether e could fail for some rows and not for others. Arithmetic
+// on the clock alone does not count, so that a filter on recent rows moves freely.
+func canFail(e expr.Expr) bool { return expr.CanFail(e) && expr.CanFail(withoutClock(e)) }
+
+func withoutClock(e expr.Expr) expr.Expr {
+	switch {
+	case !expr.ClassOf(e).Has(expr.ReadsClock):
+		return e
+	case len(expr.Columns(e)) == 0:
+		return expr.Null(e.ResultType())
+	default:
+		return expr.MapChildren(e, withoutClock)
+	}
+}
+
 // isSafe reports whether e may be evaluated for any row, any number of times.
-func isSafe(e expr.Expr) bool { return !expr.CanFail(e) && !isVolatile(e) }
+func isSafe(e expr.Expr) bool { return !canFail(e) && !isVolatile(e) }
 
 // isSafeNode reports whether one node may be given rows that it would not have seen.
 func isSafeNode(node plan.Node) bool {
@@ -37,7 +52,7 @@ func isLiteral(e expr.Expr) bool {
 // stay. One that can fail moves only if all before it do.
 func split(predicates []expr.Expr, canMove func(expr.Expr) bool) (moved, kept []expr.Expr) {
 	for _, p := range predicates {
-		if !isVolatile(p) && (len(kept) == 0 || !expr.CanFail(p)) && canMove(p) {
+		if !isVolatile(p) && (len(kept) == 0 || !canFail(p)) && canMove(p) {
 			moved = append(moved, p)
 		} else {
 			kept = append(kept, p)

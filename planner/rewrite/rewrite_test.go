@@ -14,6 +14,7 @@ import (
 
 func TestPushFilters(t *testing.T) {
 	shapes{
+		"SELECT 1 FROM a JOIN b ON a.k = b.k WHERE b.x > YEAR(CURRENT_DATE - 30)":      "inner(a filter(b))",
 		"SELECT 1 FROM a, b WHERE a.k = b.k AND a.x = 1 AND b.y > 2":                   "inner(filter(a) filter(b))",
 		"SELECT 1 FROM a LEFT JOIN b ON a.k = b.k AND b.x = 1 WHERE a.x = 1":           "left(filter(a) filter(b))",
 		"SELECT * FROM (SELECT k, SUM(x) FROM a GROUP BY k) WHERE k = 1":               "aggregate(filter(a))",

@@ -156,13 +156,25 @@ func (g *generator) where(s scope, depth int) string {
 	if s.outer != nil {
 		g.repeat(2, 50, func() { and(g.link(s.local, s.outer)) })
 	}
+	g.repeat(2, 3, func() {
+		and("(" + g.clockTest(s) + g.oneOf("", "", " OR "+g.condition(s, 0), " = "+g.condition(s, 0)) + ")")
+	})
 	g.repeat(1, 10, func() { and(g.link(s.local, s.local)) })
 	g.repeat(2, 30, func() { and(g.condition(s, depth)) })
 	g.repeat(1, 1, func() {
-		g.needsFull = true
-		and(g.oneOf("CURRENT_DATE > '2000-01-01'", "RANDOM() IS NOT NULL"))
+		g.mayNeedFull = true
+		and("RANDOM() IS NOT NULL")
 	})
 	return clause
+}
+
+// clockTest compares a number of minutes with the time since the start, which SQLite keeps in a table.
+func (g *generator) clockTest(s scope) string {
+	g.mayNeedFull = true
+	minutes, operator := g.column(integer, s.local), g.oneOf(">", "<=", "<", ">=")
+	return g.either(
+		fmt.Sprintf("(DATEADD(minute, %s, '2026-01-01 00:00:30'::TIMESTAMP) %s CURRENT_TIMESTAMP)", minutes, operator),
+		fmt.Sprintf("(%s + 0.5 %s (SELECT minutes FROM clock))", minutes, operator))
 }
 
 // link compares a column of one list with a column of the other, most often for equality.

@@ -71,7 +71,7 @@ func (g *generator) with(kinds []kind, outer []column, depth int) string {
 	name, cteKinds := g.alias(), g.kinds()
 	definition := fmt.Sprintf("WITH %s AS (%s)", name, g.query(cteKinds, nil, depth))
 	if g.chance(25) {
-		g.needsFull = true
+		g.mayNeedFull = true
 		cteKinds = []kind{integer, integer}
 		definition = fmt.Sprintf("WITH RECURSIVE %[1]s (c0, c1) AS (SELECT k, 0 FROM %[2]s WHERE b = 0 UNION ALL "+
 			"SELECT a, c1 + 1 FROM %[1]s JOIN %[2]s ON k = c0 WHERE c1 < 2)", name, g.tables[g.pick(sourceTables)].sql)

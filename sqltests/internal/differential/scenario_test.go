@@ -48,8 +48,8 @@ type generator struct {
 	forSQLite bool
 	tables    []relation
 	aliases   int
-	// needsFull is set by a construct that cannot be refreshed incrementally.
-	needsFull bool
+	// mayNeedFull is set by a construct that may rule out an incremental refresh.
+	mayNeedFull bool
 }
 
 const (
@@ -72,7 +72,7 @@ func (g *generator) alias() string {
 }
 
 func (g *generator) scenario() scenario {
-	var s scenario
+	s := scenario{setup: []string{"CREATE TABLE clock AS SELECT 0 AS minutes"}}
 	for i := range sourceTables {
 		s.setup = append(s.setup, g.sourceTable(fmt.Sprint("t", i))...)
 	}
@@ -106,12 +106,12 @@ func (g *generator) insert(table string, most int) []string {
 }
 
 func (g *generator) dynamicTable(name string) dynamicTable {
-	g.needsFull = false
+	g.mayNeedFull = false
 	kinds := g.kinds()
 	table := dynamicTable{name: name, mode: "INCREMENTAL", kinds: kinds, query: g.query(kinds, nil, 1+g.pick(queryDepth))}
 	if g.chance(10) {
 		table.mode = "FULL"
-	} else if g.needsFull {
+	} else if g.mayNeedFull {
 		table.mode = "AUTO"
 	}
 	g.tables = append(g.tables, relation{name, outputColumns(kinds)})
@@ -121,6 +121,9 @@ func (g *generator) dynamicTable(name string) dynamicTable {
 func (g *generator) round(dynamicTables int) round {
 	var r round
 	g.repeat(5, 60, func() { r.changes = append(r.changes, g.change()...) })
+	if g.chance(40) {
+		r.changes = append(r.changes, g.either("ALTER SYSTEM ADVANCE CLOCK BY '1 minute'", "UPDATE clock SET minutes = minutes + 1"))
+	}
 	// Downstream tables go first, so that they bring their upstream tables along.
 	// A table that is passed over sees several rounds' changes at once.
 	for i := dynamicTables - 1; i >= 0; i-- {
