@@ -33,9 +33,9 @@ func (g *generator) grouped(kinds []kind, outer []column, depth int) string {
 	keys := g.some(from.columns, 2)
 	first := true
 	query := fmt.Sprintf("SELECT %s FROM %s%s", selectList(kinds, func(k kind) string {
-		isKey := g.chance(45) && !(first && keys == nil) && slices.ContainsFunc(keys, func(c column) bool { return c.kind == k })
+		isKey := g.chance(45) && (!first || keys != nil) && slices.ContainsFunc(keys, func(c column) bool { return c.kind == k })
 		if first = false; isKey {
-			return g.column(k, keys)
+			return fmt.Sprintf(g.oneOf("%s", "%s", "%s", g.either("ANY_VALUE(%s)", "%s")), g.column(k, keys))
 		}
 		return g.aggregateCall(k, from.columns)
 	}), from.sql, g.where(scope{from.columns, outer}, depth))
@@ -82,8 +82,15 @@ func (g *generator) rollup(kinds []kind, outer []column, depth int) string {
 			return "NULL", "1"
 		}, clause(" GROUP BY ", set)))
 	}
+	groups := names(keys)
+	if g.chance(30) {
+		keyword, groups = "GROUPING SETS", nil
+		for _, set := range sets {
+			groups = append(groups, "("+commas(names(set))+")")
+		}
+	}
 	direct := grouping(func(c column) (string, string) { return c.name, "GROUPING(" + c.name + ")" },
-		fmt.Sprintf(" GROUP BY %s (%s)", keyword, commas(names(keys))))
+		fmt.Sprintf(" GROUP BY %s (%s)", keyword, commas(groups)))
 	return g.selectFrom(kinds, relation{
 		fmt.Sprintf("(%s) %s", g.either(direct, strings.Join(union, " UNION ALL ")), alias), qualify(alias, columns)})
 }

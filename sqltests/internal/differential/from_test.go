@@ -57,6 +57,15 @@ func (g *generator) join(left relation, outer []column, depth int) relation {
 // SQLite has no LATERAL, but the argument of json_each may read them.
 func (g *generator) lateral(visible []column, depth int) relation {
 	alias := g.alias()
+	if g.chance(10) {
+		word := fmt.Sprintf("COALESCE(%s, 'c')", g.column(text, visible))
+		return relation{
+			g.either(
+				fmt.Sprintf(" CROSS JOIN LATERAL SPLIT_TO_TABLE(%s || ',a', ',') %s", word, alias),
+				fmt.Sprintf(" CROSS JOIN json_each(json_array(%s, 'a')) %s", word, alias)),
+			[]column{{g.either(alias+".index", "("+alias+".key + 1)"), integer}, {alias + ".value", text}},
+		}
+	}
 	if depth == 0 || g.chance(40) {
 		elements := fmt.Sprintf("COALESCE(%s, 9), COALESCE(%s, 9)", g.column(integer, visible), g.column(integer, visible))
 		return relation{
