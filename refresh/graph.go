@@ -1,10 +1,6 @@
 package refresh
 
 import (
-	"cmp"
-	"context"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -32,10 +28,14 @@ type node struct {
 	plan      *tablePlan
 	planning  time.Duration
 	upstreams []*node
+	// position is in the graph's order, and isRead says that the node is another's upstream.
+	position int
+	isRead   bool
 	// publish commits the first refresh of a table that is being created.
 	publish func(*storage.Tx) error
 	// err is why the table could not be planned or refreshed.
 	err error
+	turn
 }
 
 func (r *Refresher) newGraph(definitions *catalog.Snapshot) *graph {
@@ -73,9 +73,10 @@ func (g *graph) add(table *catalog.Object) (*node, error) {
 			if err != nil {
 				return nil, err
 			}
-			n.upstreams = append(n.upstreams, upstream)
+			n.upstreams, upstream.isRead = append(n.upstreams, upstream), true
 		}
 	}
+	n.position = len(g.order)
 	g.order, g.path = append(g.order, n), g.path[:len(g.path)-1]
 	return n, nil
 }
@@ -114,59 +115,7 @@ func (r *Refresher) CheckAcyclic(definitions *catalog.Snapshot, table *catalog.O
 	return err
 }
 
-// round is the refresh of one graph.
-type round struct {
-	*graph
-	trigger       Trigger
-	dataTimestamp time.Time
-	// snapshot is the base tables at the data timestamp.
-	snapshot *storage.Snapshot
-	// locks holds the graph's tables, so that none moves on while those downstream still read it.
-	locks *storage.Tx
-}
-
-func (r *Refresher) refreshGraph(ctx context.Context, trigger Trigger, fill func(*graph) error) ([]Record, error) {
-	for {
-		g := r.newGraph(r.options.Catalog.Snapshot())
-		if err := fill(g); err != nil {
-			return nil, err
-		}
-		round := &round{graph: g, trigger: trigger, locks: r.store.Begin()}
-		if records, done, err := round.attempt(ctx, fill); done {
-			return records, err
-		}
-	}
-}
-
-// attempt is not done if the graph gained tables while it was being locked.
-func (r *round) attempt(ctx context.Context, fill func(*graph) error) (records []Record, done bool, err error) {
-	defer r.locks.Rollback()
-	// Taking locks in order of id rules out a deadlock between graphs.
-	for _, id := range slices.Sorted(maps.Keys(r.nodes)) {
-		if err := r.locks.Lock(ctx, uint64(id), storage.NoTimeout); err != nil {
-			return nil, true, err
-		}
-	}
-	definitions := r.refresher.options.Catalog.Pin(func() { r.snapshot, r.dataTimestamp, err = r.refresher.store.SnapshotNow() })
-	if err != nil {
-		return nil, true, err
-	}
-	defer r.snapshot.Close()
-	if locked := r.nodes; definitions != r.definitions {
-		r.graph = r.refresher.newGraph(definitions)
-		if err := fill(r.graph); err != nil {
-			return nil, true, err
-		}
-		if slices.ContainsFunc(r.order, func(n *node) bool { return locked[n.table.ID] == nil }) {
-			return nil, false, nil
-		}
-	}
-	for _, n := range r.order {
-		records = append(records, r.refresh(ctx, n))
-		if n.err != nil && n.publish == nil {
-			err = cmp.Or(err, fmt.Errorf("refreshing dynamic table %s: %w", n.table.Name, n.err))
-		}
-		err = cmp.Or(err, n.err)
-	}
-	return records, true, err
+// reads reports whether the table's query reads a source, be it across a boundary.
+func (n *node) reads(source catalog.ID) bool {
+	return n.plan != nil && slices.ContainsFunc(n.plan.Dependencies, func(d bind.Dependency) bool { return d.ID == uint64(source) })
 }

@@ -3,7 +3,6 @@ package refresh
 import (
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/dyntab/dyntab/incremental"
@@ -29,31 +28,6 @@ type tablePlan struct {
 	readsClock, readsExternal bool
 }
 
-// planCache holds the plans for one version of the catalog.
-type planCache struct {
-	mu          sync.Mutex
-	definitions *catalog.Snapshot
-	plans       map[*catalog.Object]*tablePlan
-}
-
-func (c *planCache) find(definitions *catalog.Snapshot, table *catalog.Object) *tablePlan {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.definitions != definitions {
-		return nil
-	}
-	return c.plans[table]
-}
-
-func (c *planCache) add(definitions *catalog.Snapshot, table *catalog.Object, p *tablePlan) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.definitions != definitions {
-		c.definitions, c.plans = definitions, map[*catalog.Object]*tablePlan{}
-	}
-	c.plans[table] = p
-}
-
 func (r *Refresher) plan(definitions *catalog.Snapshot, table *catalog.Object) (p *tablePlan, err error) {
 	if p := r.plans.find(definitions, table); p != nil {
 		return p, nil
@@ -73,7 +47,7 @@ func (r *Refresher) plan(definitions *catalog.Snapshot, table *catalog.Object) (
 		_, external := node.(*plan.External)
 		p.readsExternal = p.readsExternal || external
 	})
-	if definitions == r.options.Catalog.Snapshot() && definitions.Get(table.ID) == table {
+	if definitions == r.options.Catalog.Snapshot() && !p.readsExternal && definitions.Get(table.ID) == table {
 		r.plans.add(definitions, table, p)
 	}
 	return p, nil

@@ -25,11 +25,13 @@ func recordKey(table catalog.ID) []byte { return binary.BigEndian.AppendUint64(n
 
 // ProgressOf returns a dynamic table's progress, which it has once it is initialized.
 func ProgressOf(snapshot *storage.Snapshot, table catalog.ID) (progress Progress, initialized bool, err error) {
-	saved, err := snapshot.Record(storage.ProgressRecord, recordKey(table))
-	if saved == nil {
+	if initialized, err = load(snapshot, storage.ProgressRecord, recordKey(table), &progress); !initialized {
 		return progress, false, err
 	}
-	err = decode(saved, &progress)
+	rest, err := restOf(snapshot, table)
+	if rest.Period != 0 {
+		progress.DataTimestamp = rest.Last
+	}
 	return progress, err == nil, err
 }
 

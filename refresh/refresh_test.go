@@ -164,7 +164,7 @@ func TestUpstreamThatStandsAloneIsReadAsItIs(t *testing.T) {
 	require.Equal(t, "1:1", d.rows("BELOW"))
 }
 
-func TestHistoryIsBoundedAndEndsWithItsTable(t *testing.T) {
+func TestHistoryIsBoundedAndOutlivesItsTable(t *testing.T) {
 	d := newDatabase(t)
 	d.create("S", sums)
 	for range HistoryLimit + 4 {
@@ -175,7 +175,7 @@ func TestHistoryIsBoundedAndEndsWithItsTable(t *testing.T) {
 	require.Len(t, history, HistoryLimit)
 	require.Equal(t, []int64{HistoryLimit + 5, 6}, []int64{history[0].Number, history[HistoryLimit-1].Number})
 	d.create("S", sums)
-	require.Empty(t, d.history(id))
+	require.Len(t, d.history(id), HistoryLimit)
 }
 
 // BOTTOM has a row that is not 0 only if L and R were read at different data timestamps.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"runtime"
+	"sync"
 	"sync/atomic"
 
 	"github.com/dyntab/dyntab/internal/catalog"
@@ -23,6 +25,10 @@ type Options struct {
 	// Plan plans a dynamic table's query, so that it outputs the table's columns.
 	// The table need not be among the definitions yet. Env.Now is not used.
 	Plan func(*catalog.Snapshot, *catalog.Object) (*planner.Query, expr.Env, error)
+	// Suspend suspends a table that has reached the FailureLimit. Only a Scheduler needs it.
+	Suspend func(catalog.ID) error
+	// Reschedule is told when a refresh has been timed on the real clock, since periods follow from that. It must not block.
+	Reschedule func()
 }
 
 // Refresher refreshes the dynamic tables of one database. It is safe for concurrent use.
@@ -31,13 +37,28 @@ type Refresher struct {
 	store   *storage.Store
 	plans   planCache
 	// nextTrim is when the logs are next due for trimming, in seconds since 1970.
-	nextTrim atomic.Int64
+	nextTrim     atomic.Int64
+	lastTopology atomic.Pointer[topology]
+	manualClock  bool
+	// admitted has an element for each refresh that counts against the number that may run at once.
+	admitted chan struct{}
+	// executing has the Record of each refresh that is under way, by table.
+	executing sync.Map
+
+	mu         sync.Mutex
+	activities map[catalog.ID]*activity
+	// measured says that a duration has changed since the scheduler last looked.
+	measured bool
 }
 
 // New returns a Refresher.
 func New(options Options) *Refresher {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	return &Refresher{options: options, store: options.Store}
+	_, manual := options.Clock.(*clock.Manual)
+	return &Refresher{
+		options: options, store: options.Store, manualClock: manual,
+		admitted: make(chan struct{}, 2*runtime.GOMAXPROCS(0)), activities: map[catalog.ID]*activity{},
+	}
 }
 
 // Refresh brings some tables, and those upstream of them, to one new data timestamp.
@@ -89,9 +110,8 @@ func (r *Refresher) createEmpty(ctx context.Context, table *catalog.Object, publ
 	return publish(tx)
 }
 
-// Drop makes tx remove all that is stored for a table, base or dynamic.
+// Drop makes tx remove all that is stored for a table, base or dynamic, but its history.
 func (r *Refresher) Drop(tx *storage.Tx, table catalog.ID) {
 	tx.Drop(uint64(table))
 	tx.SetRecord(storage.ProgressRecord, recordKey(table), nil)
-	tx.DeleteRecords(storage.HistoryRecord, recordKey(table))
 }

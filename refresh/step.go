@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -21,10 +22,13 @@ type step struct {
 	*round
 	node *node
 	id   uint64
-	// latest shows the table itself, and its upstreams after their refreshes.
+	// latest shows the table itself, and the dynamic tables that it reads across a boundary.
 	latest  *storage.Snapshot
 	sources sources
-	started time.Time
+	// sourceRows is the size of all the sources.
+	sourceRows int64
+	// started is when the step began, and attempted when its last way of computing did.
+	started, attempted time.Time
 
 	last, next Progress
 	record     Record
@@ -35,9 +39,12 @@ func (r *round) refresh(ctx context.Context, n *node) Record {
 	s := &step{round: r, node: n, id: uint64(n.table.ID), latest: r.refresher.store.Snapshot(), started: time.Now()}
 	defer s.latest.Close()
 	s.record = Record{
-		Table: n.table.ID, State: Succeeded, Trigger: r.trigger,
+		Table: n.table.ID, ID: rand.Uint64(), State: Executing, LastUpstream: n.lastUpstream(), Trigger: r.trigger,
 		DataTimestamp: r.dataTimestamp, Start: r.refresher.store.Time(), Compilation: n.planning,
 	}
+	r.refresher.executing.Store(n.table.ID, s.record)
+	defer r.refresher.executing.Delete(n.table.ID)
+	s.record.State = Succeeded
 	if failed := slices.IndexFunc(n.upstreams, func(upstream *node) bool { return upstream.err != nil }); failed >= 0 {
 		n.err = fmt.Errorf("the refresh of upstream dynamic table %s failed", n.upstreams[failed].table.Name)
 		return s.fail(UpstreamFailed)
@@ -47,6 +54,7 @@ func (r *round) refresh(ctx context.Context, n *node) Record {
 	}
 	switch {
 	case n.err == nil:
+		n.progress = s.next
 		return s.record
 	case ctx.Err() != nil:
 		return s.fail(Cancelled)
@@ -57,7 +65,7 @@ func (r *round) refresh(ctx context.Context, n *node) Record {
 
 // fail puts the failure in the history of a table that exists.
 func (s *step) fail(state State) Record {
-	s.record.State, s.record.Message = state, s.node.err.Error()
+	s.record.State, s.record.Code, s.record.Message = state, codeOf(state, s.node.err), s.node.err.Error()
 	s.record.RowsRead, s.record.Inserted, s.record.Deleted, s.record.Operators = 0, 0, 0, nil
 	if s.node.publish != nil {
 		return s.record
@@ -79,7 +87,7 @@ func (s *step) run(ctx context.Context) (err error) {
 	if err := s.choose(); err != nil {
 		return err
 	}
-	err = s.commit(ctx)
+	err = s.commitAdaptively(ctx)
 	if errors.Is(err, storage.ErrMismatch) && !s.initial() {
 		s.refresher.options.Logger.Error("reinitializing a dynamic table", "table", s.node.table.Name, "error", err)
 		s.record.Action, s.record.ReinitReason = Reinitialize, "The incremental change did not match the stored rows."
@@ -128,7 +136,7 @@ func (s *step) findSources() error {
 		}
 		snapshot := s.snapshot
 		if source.Dynamic != nil {
-			snapshot = s.latest
+			snapshot = s.snapshotOf(source.ID)
 			if _, err := initializedProgress(snapshot, source); err != nil {
 				return err
 			}
@@ -165,6 +173,7 @@ func (s *step) reinitReason() string {
 func (s *step) initial() bool { return s.record.Action != Incremental || s.last.Fingerprint == "" }
 
 func (s *step) commit(ctx context.Context) error {
+	s.attempted = time.Now()
 	tx := s.refresher.store.Begin()
 	defer tx.Rollback()
 	if s.node.publish == nil {
@@ -183,7 +192,8 @@ func (s *step) commit(ctx context.Context) error {
 	switch {
 	case s.node.publish != nil:
 		return s.node.publish(tx)
-	case s.record.Action == NoData:
+	case s.record.Action == NoData || s.trigger == Scheduled && s.record.Inserted+s.record.Deleted == 0:
+		// If a crash loses it, the table is at an older data timestamp with the same rows.
 		return tx.CommitUnsynced(ctx)
 	default:
 		return tx.Commit(ctx)

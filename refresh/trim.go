@@ -2,6 +2,7 @@ package refresh
 
 import (
 	"context"
+	"errors"
 	"math"
 	"strconv"
 	"time"
@@ -24,7 +25,7 @@ func (r *Refresher) TrimLogs(ctx context.Context) {
 	if now.Unix() < due || !r.nextTrim.CompareAndSwap(due, now.Add(trimInterval).Unix()) {
 		return
 	}
-	if err := r.trimLogs(ctx, now); err != nil && ctx.Err() == nil {
+	if err := errors.Join(r.trimLogs(ctx, now), r.trimHistory(ctx, now)); err != nil && ctx.Err() == nil {
 		r.options.Logger.Error("cannot trim the change logs", "error", err)
 	}
 }

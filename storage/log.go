@@ -102,6 +102,20 @@ func (s *Snapshot) eachCommit(t *table, after Version, visit func(Version, logEn
 	return err
 }
 
+// CountChanges returns how many rows the commits since a version have added to a
+// table and taken from it, without reading them. The log must reach back that far.
+func (s *Snapshot) CountChanges(table uint64, since Version) (inserted, deleted int64, err error) {
+	t, err := s.table(table)
+	if err != nil {
+		return 0, 0, err
+	}
+	err = s.eachCommit(t, since, func(_ Version, entry logEntry) bool {
+		inserted, deleted = inserted+entry.Inserted, deleted+entry.Deleted
+		return true
+	})
+	return inserted, deleted, err
+}
+
 // TrimLog discards a table's oldest changes: those made before expired, and also
 // those made before retained whose versions are at most consumed.
 func (s *Store) TrimLog(ctx context.Context, table uint64, consumed Version, retained, expired time.Time) error {

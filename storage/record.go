@@ -10,6 +10,8 @@ const (
 	CatalogRecord RecordKind = iota + 1
 	ProgressRecord
 	HistoryRecord
+	RestRecord
+	GraphRecord
 )
 
 func (k RecordKind) key(key []byte) []byte { return append(recordSpace.key(uint64(k)), key...) }

@@ -19,6 +19,16 @@ const (
 	Adaptive    RefreshMode = "ADAPTIVE"
 )
 
+// SuspendReason is why a dynamic table was suspended, spelled as its reason code.
+type SuspendReason string
+
+// The reasons.
+const (
+	SuspendedByUser   SuspendReason = "USER_SUSPENDED"
+	SuspendedByErrors SuspendReason = "SUSPENDED_DUE_TO_ERRORS"
+	SuspendedAsClone  SuspendReason = "CLONED_AUTO_SUSPENDED"
+)
+
 // Dynamic is what a dynamic table has beyond its Table. It changes by DDL alone:
 // the data timestamp, the frontier and the history belong to package refresh.
 type Dynamic struct {
@@ -52,8 +62,9 @@ type Dynamic struct {
 	InitializationWarehouse string `json:",omitzero"`
 	// InitializeOnSchedule is whether creation leaves the first refresh to the scheduler.
 	InitializeOnSchedule bool `json:",omitzero"`
-	// SuspendedOn is when the user suspended the table, or zero.
-	SuspendedOn time.Time `json:",omitzero"`
+	// SuspendedOn is when the table itself was suspended, or zero. It also inherits the suspension of an upstream.
+	SuspendedOn   time.Time     `json:",omitzero"`
+	SuspendReason SuspendReason `json:",omitzero"`
 
 	// ImmutableWhere is the text of the immutable region's predicate.
 	ImmutableWhere string `json:",omitzero"`

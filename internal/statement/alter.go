@@ -1,8 +1,6 @@
 package statement
 
 import (
-	"time"
-
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
@@ -167,12 +165,9 @@ func (x *execution) suspend(object *catalog.Object, action *syntax.Suspend) erro
 		return property(anyText).set(object, catalog.WarehouseState, either(action.Resume, "STARTED", "SUSPENDED"))
 	case object.Dynamic == nil:
 		return cannotAlter(object)
-	case action.Resume:
-		object.Dynamic.SuspendedOn = time.Time{}
-	case object.Dynamic.SuspendedOn.IsZero():
-		object.Dynamic.SuspendedOn = x.env.Now
+	default:
+		return x.suspendDynamic(object, action.Resume)
 	}
-	return nil
 }
 
 func setInitiallySuspended(object *catalog.Object, name, value string) error {

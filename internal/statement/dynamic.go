@@ -31,8 +31,12 @@ func (x *execution) createDynamicTable(statement *syntax.CreateDynamicTable) (*R
 			}
 			return x.instance.checkAcyclic(edit.Snapshot, c.object)
 		}
-		// Try the edit first, so that a cycle is refused before any refresh.
-		if err := place(x.catalog.Edit()); err != nil {
+		// Try the edit first, so that a cycle or a wrong lag is refused before any refresh.
+		draft := x.catalog.Edit()
+		if err := place(draft); err != nil {
+			return sqlerr.Locate(err, statement.Name.Pos())
+		}
+		if err := x.instance.refresher.CheckLags(draft.Snapshot); err != nil {
 			return sqlerr.Locate(err, statement.Name.Pos())
 		}
 		_, err := x.instance.refresher.Create(x.ctx, c.object, func(tx *storage.Tx) error { return x.instance.publish(x.ctx, tx, place) })
@@ -159,7 +163,7 @@ func (x *execution) cloneDynamic(object *catalog.Object, statement *syntax.Creat
 		x.fixContexts(copied)
 	}
 	object.Dynamic = copied.Dynamic
-	object.Dynamic.IsClone, object.Dynamic.SuspendedOn = true, x.env.Now
+	object.Dynamic.IsClone, object.Dynamic.SuspendedOn, object.Dynamic.SuspendReason = true, x.env.Now, catalog.SuspendedAsClone
 	return x.alterDynamicOptions(object, statement.Options)
 }
 

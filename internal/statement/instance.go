@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dyntab/dyntab/internal/agenda"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/clock"
 	"github.com/dyntab/dyntab/internal/expr"
@@ -49,7 +50,10 @@ type Instance struct {
 	refresher      *refresh.Refresher
 	clock          clock.Clock
 	library        *expr.Library
+	agenda         *agenda.Agenda
 	checkRefreshes bool
+	// unverified has the refresh.Record that verifyScheduled has left for later, by table.
+	unverified sync.Map
 
 	// running ends when the instance closes, and cancels every statement.
 	running context.Context
@@ -85,6 +89,7 @@ func Open(options Options) (_ *Instance, err error) {
 		return nil, errors.Join(err, in.store.Close())
 	}
 	in.running, in.stop = context.WithCancel(context.Background())
+	in.followClock(logger)
 	return in, nil
 }
 
@@ -104,7 +109,11 @@ func (in *Instance) start(logger *slog.Logger) error {
 	if in.catalog, err = catalog.Load(entries); err != nil {
 		return err
 	}
-	in.refresher = refresh.New(refresh.Options{Store: in.store, Catalog: in.catalog, Clock: in.clock, Logger: logger, Plan: in.planRefresh})
+	in.refresher = refresh.New(refresh.Options{
+		Store: in.store, Catalog: in.catalog, Clock: in.clock, Logger: logger, Plan: in.planRefresh,
+		Suspend: in.suspendFailing, Reschedule: func() { in.agenda.Changed() },
+	})
+	in.agenda = in.newAgenda()
 	if len(entries) > 0 {
 		return in.dropTemporary(func(catalog.SessionID) bool { return true })
 	}
@@ -145,7 +154,14 @@ func (in *Instance) editCatalog(edit func(*catalog.Edit) error) error {
 
 // publish commits an edit of the catalog and a transaction as one.
 func (in *Instance) publish(ctx context.Context, tx *storage.Tx, edit func(*catalog.Edit) error) error {
-	return in.catalog.Commit(edit, func(changes []catalog.Change, entries []catalog.Entry) error {
+	defer in.agenda.Changed()
+	reviewed := func(draft *catalog.Edit) error {
+		if err := edit(draft); err != nil {
+			return err
+		}
+		return in.refresher.Review(tx, draft.Snapshot)
+	}
+	return in.catalog.Commit(reviewed, func(changes []catalog.Change, entries []catalog.Entry) error {
 		for _, change := range changes {
 			if change.New == nil && change.Old.Table != nil {
 				in.refresher.Drop(tx, change.Old.ID)
@@ -158,7 +174,7 @@ func (in *Instance) publish(ctx context.Context, tx *storage.Tx, edit func(*cata
 	})
 }
 
-// Close cancels the running statements, closes the sessions that are still
+// Close cancels the running statements and refreshes, closes the sessions that are still
 // open, and then the database. It may be called again.
 func (in *Instance) Close() error {
 	in.stop()
@@ -173,6 +189,7 @@ func (in *Instance) Close() error {
 	for _, id := range slices.Sorted(maps.Keys(sessions)) {
 		err = errors.Join(err, sessions[id].Close())
 	}
+	in.agenda.Wait()
 	return errors.Join(err, in.store.Close())
 }
 

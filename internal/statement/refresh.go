@@ -1,11 +1,11 @@
 package statement
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
 	"github.com/dyntab/dyntab/internal/catalog"
-	"github.com/dyntab/dyntab/internal/clock"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/refresh"
@@ -35,7 +35,7 @@ func (x *execution) refresh(statement *syntax.Refresh) (*Result, error) {
 		statistics := fmt.Sprintf(`{"insertedRows":%d,"copiedRows":0,"deletedRows":%d}`, record.Inserted, record.Deleted)
 		refreshed.add(x.catalog.QualifiedName(x.catalog.Get(id)), either(record.Action == refresh.NoData, "No new data", statistics), worked, record.DataTimestamp)
 	}
-	return refreshed.outcome(0), x.verify(records)
+	return refreshed.outcome(0), x.instance.verify(x.ctx, records...)
 }
 
 func (x *execution) listedTables(statement *syntax.Refresh) ([]catalog.ID, error) {
@@ -56,18 +56,20 @@ func (x *execution) listedTables(statement *syntax.Refresh) ([]catalog.ID, error
 }
 
 // verify recomputes the tables that were refreshed incrementally, if the instance was opened to do so.
-func (x *execution) verify(records []refresh.Record) error {
+func (in *Instance) verify(ctx context.Context, records ...refresh.Record) error {
 	for _, record := range records {
-		if !x.instance.checkRefreshes || record.Action != refresh.Incremental {
+		definitions := in.catalog.Snapshot()
+		table := definitions.Get(record.Table)
+		if !in.checkRefreshes || record.State != refresh.Succeeded || record.Action != refresh.Incremental || table == nil {
 			continue
 		}
-		missing, extra, err := x.instance.refresher.Check(x.ctx, record.Table)
+		missing, extra, err := in.refresher.Check(ctx, record.Table)
 		if err != nil {
 			return err
 		}
 		if missing+extra > 0 {
 			return sqlerr.New(sqlerr.Internal, "internal error: after its incremental refresh, dynamic table %s has %d missing and %d extra rows",
-				x.catalog.QualifiedName(x.catalog.Get(record.Table)), missing, extra)
+				definitions.QualifiedName(table), missing, extra)
 		}
 	}
 	return nil
@@ -82,24 +84,3 @@ func (x *execution) check(statement *syntax.Check) (*Result, error) {
 	checked := newReport("name", "status", "missing_rows NUMBER", "extra_rows NUMBER")
 	return checked.add(table.Name, either(missing+extra == 0, "OK", "MISMATCH"), missing, extra).result(), err
 }
-
-func (x *execution) advanceClock(statement *syntax.AdvanceClock) (*Result, error) {
-	manual, is := x.instance.clock.(*clock.Manual)
-	if !is {
-		return nil, sqlerr.At(statement.Pos(), sqlerr.Invalid, "cannot advance the real clock; open the database with a manual clock")
-	}
-	by, err := clock.ParseDuration(statement.By)
-	if err != nil {
-		return nil, sqlerr.Locate(err, statement.Pos())
-	}
-	to := manual.Now().Add(by)
-	if to.Year() > lastClockYear {
-		return nil, sqlerr.At(statement.Pos(), sqlerr.Limit, "the clock cannot pass the limit of the year %d", lastClockYear)
-	}
-	manual.AdvanceTo(to)
-	x.instance.refresher.TrimLogs(x.ctx)
-	return succeeded(), nil
-}
-
-// lastClockYear is the last whole year whose times fit 64 bits of nanoseconds.
-const lastClockYear = 2261

@@ -2,6 +2,8 @@ package statement
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/dyntab/dyntab/internal/expr/datetime"
 	"github.com/dyntab/dyntab/internal/statement/metadata"
+	"github.com/dyntab/dyntab/internal/variant"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/planner/bind"
 )
@@ -21,12 +24,15 @@ type report struct {
 
 var headingTypes = map[string]vector.Type{
 	" NUMBER":    vector.IntegerType,
+	" FLOAT":     vector.FloatType,
+	" OBJECT":    vector.ObjectType,
+	" ARRAY":     vector.ArrayType,
 	" BOOLEAN":   vector.BooleanType,
 	" TIMESTAMP": {Kind: vector.TimestampLTZ, Scale: 3},
 }
 
 // newReport starts a report. A heading is the name of a text column, or a name
-// followed by NUMBER, BOOLEAN or TIMESTAMP.
+// followed by NUMBER, FLOAT, BOOLEAN, TIMESTAMP, OBJECT or ARRAY.
 func newReport(headings ...string) *report {
 	r := &report{}
 	var types []vector.Type
@@ -78,7 +84,12 @@ func cellValue(cell any, t vector.Type) vector.Value {
 	if t.Kind == vector.Varchar {
 		return vector.VarcharValue(fmt.Sprint(cell))
 	}
+	if t.Kind.IsSemiStructured() {
+		return semiStructuredValue(cell, t)
+	}
 	switch cell := cell.(type) {
+	case float64:
+		return vector.FloatValue(cell)
 	case bool:
 		return vector.BooleanValue(cell)
 	case int:
@@ -90,6 +101,16 @@ func cellValue(cell any, t vector.Type) vector.Value {
 	default:
 		panic(fmt.Sprintf("a report cannot show a %T as %s", cell, t))
 	}
+}
+
+// semiStructuredValue converts maps and slices by way of JSON.
+func semiStructuredValue(cell any, t vector.Type) vector.Value {
+	text, errText := json.Marshal(cell)
+	value, errValue := variant.Parse(string(text))
+	if err := errors.Join(errText, errValue); err != nil {
+		panic(fmt.Sprintf("a report cannot show a %T as %s: %v", cell, t, err))
+	}
+	return vector.Value{Type: t, Str: string(value)}
 }
 
 // result returns the report as the rows of a query.

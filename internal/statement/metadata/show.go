@@ -8,6 +8,7 @@ import (
 
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/vector"
+	"github.com/dyntab/dyntab/lag"
 	"github.com/dyntab/dyntab/refresh"
 )
 
@@ -55,10 +56,18 @@ func shownKind(object *catalog.Object) any {
 func dynamicTableRecords(in *Inspector, object *catalog.Object) ([]Record, error) {
 	dynamic := object.Dynamic
 	progress, _, err := refresh.ProgressOf(in.Snapshot, object.ID)
+	if err != nil {
+		return nil, err
+	}
+	var suspension lag.Suspension
+	revisions, err := refresh.Revisions(in.Snapshot, object.ID)
+	if len(revisions) > 0 {
+		suspension = revisions[len(revisions)-1].Suspension
+	}
 	row := in.recordOf(object).with(Record{
 		"refresh_mode": dynamic.Mode, "refresh_mode_reason": orNull(dynamic.ModeReason), "configured_refresh_mode": dynamic.ConfiguredMode,
 		"warehouse": orNull(dynamic.Warehouse), "initialization_warehouse": orNull(dynamic.InitializationWarehouse),
-		"scheduling_state": either(dynamic.SuspendedOn.IsZero(), "ACTIVE", "SUSPENDED"), "last_suspended_on": dynamic.SuspendedOn,
+		"scheduling_state": either(suspension.Active(), "ACTIVE", "SUSPENDED"), "last_suspended_on": suspension.Since,
 		"scheduler": orNull(dynamic.Scheduler), "target_lag": orNull(dynamic.TargetLag), "data_timestamp": progress.DataTimestamp,
 		"immutable_where": orNull(dynamic.ImmutableWhere), "frozen_where": orNull(dynamic.ImmutableWhere),
 		"backfill_from": orNull(dynamic.BackfillFrom), "text": dynamic.Text,
