@@ -1,0 +1,109 @@
+// Command bench measures dyntab beside DuckDB, and fails if their results differ.
+//
+// It builds dtshell and drives it over a pipe, so that neither engine shares a
+// heap with the other. The two never run at the same time. Both keep their
+// database on disk and commit durably.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+)
+
+// bench is the settings of one run.
+type bench struct {
+	scale   float64
+	rounds  int
+	share   float64
+	queries string
+	memory  string
+	seed    uint64
+	shell   string
+	// dir holds the databases and the files that are loaded.
+	dir string
+}
+
+type suite struct {
+	name, about string
+	run         func(*bench) error
+}
+
+var suites = []suite{
+	{"refresh", "TPC-H: refresh after a round of changes, against DuckDB's recompute", (*bench).refresh},
+	{"answers", "TPC-H: the published answers, and DuckDB's after changes to all eight tables", (*bench).answers},
+	{"scaling", "the same change on a source ten times larger, for each kind of operator", (*bench).scaling},
+}
+
+func main() {
+	log.SetFlags(log.Ltime)
+	var b bench
+	flag.Float64Var(&b.scale, "sf", 1, "TPC-H scale `factor`, which also sizes the other data")
+	flag.IntVar(&b.rounds, "rounds", 15, "`number` of rounds of changes")
+	flag.Float64Var(&b.share, "percent", 0.1, "`percentage` of the orders that a round inserts, and also deletes")
+	flag.StringVar(&b.queries, "only", "", "comma-separated `names` of the queries to run, such as Q1,Q3")
+	flag.StringVar(&b.memory, "memory", "1GiB", "dyntab's memory `budget`")
+	flag.Uint64Var(&b.seed, "seed", 1, "`seed` of the random changes")
+	flag.StringVar(&b.shell, "shell", "", "`path` of the dtshell to measure (default: build it)")
+	flag.Usage = usage
+	flag.Parse()
+	b.share /= 100
+	if err := b.run(flag.Args()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func usage() {
+	fmt.Fprintln(os.Stderr, "Usage: go run . [flags] [SUITE...]\n\nSuites (default: all):")
+	for _, s := range suites {
+		fmt.Fprintf(os.Stderr, "  %-10s %s\n", s.name, s.about)
+	}
+	fmt.Fprintln(os.Stderr, "\nFlags:")
+	flag.PrintDefaults()
+}
+
+func (b *bench) run(names []string) (err error) {
+	for _, name := range names {
+		if !slices.ContainsFunc(suites, func(s suite) bool { return s.name == name }) {
+			return fmt.Errorf("there is no suite %q; see -help", name)
+		}
+	}
+	root, err := os.MkdirTemp("", "dyntab-bench-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(root)) }()
+	if b.shell == "" {
+		b.shell = filepath.Join(root, "dtshell")
+		if err := buildShell(b.shell); err != nil {
+			return err
+		}
+	}
+	fmt.Printf("%d cores, %s/%s, %s, scale factor %g\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version(), b.scale)
+	for _, s := range suites {
+		if len(names) > 0 && !slices.Contains(names, s.name) {
+			continue
+		}
+		fmt.Printf("\n## %s\n", s.about)
+		b.dir = filepath.Join(root, s.name)
+		if err := os.Mkdir(b.dir, 0o755); err != nil {
+			return err
+		}
+		if err := errors.Join(s.run(b), os.RemoveAll(b.dir)); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	return nil
+}
+
+func buildShell(path string) error {
+	build := exec.Command("go", "build", "-C", "..", "-tags", "gms_pure_go", "-o", path, "./cmd/dtshell")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	return build.Run()
+}
