@@ -9,10 +9,11 @@ import (
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/vector"
+	"github.com/dyntab/dyntab/planner/plan"
 	"github.com/dyntab/dyntab/storage"
 )
 
-// Check recomputes a dynamic table at its data timestamp, with no stored state.
+// Check recomputes a dynamic table at its data timestamp, with no stored state and outside its immutable region.
 // It returns how many of the query's rows the table lacks, and how many it has beyond them.
 func (r *Refresher) Check(ctx context.Context, id catalog.ID) (missing, extra int64, err error) {
 	var snapshot *storage.Snapshot
@@ -33,6 +34,13 @@ func (r *Refresher) Check(ctx context.Context, id catalog.ID) (missing, extra in
 	if p.fingerprint != progress.Fingerprint {
 		return 0, 0, sqlerr.New(sqlerr.Invalid, "cannot check dynamic table %s: a source has been redefined since its last refresh; refresh it first", table.Name)
 	}
+	if progress.regionShrank(table) {
+		return 0, 0, sqlerr.New(sqlerr.Invalid, "cannot check dynamic table %s: its immutable region has changed since its last refresh; refresh it first", table.Name)
+	}
+	expected, err := p.expected(table, progress)
+	if err != nil {
+		return 0, 0, err
+	}
 	maps.DeleteFunc(progress.Frontier, func(source uint64, consumed storage.Version) bool {
 		info, stored := snapshot.Table(source)
 		return !stored || info.Version == consumed
@@ -44,7 +52,20 @@ func (r *Refresher) Check(ctx context.Context, id catalog.ID) (missing, extra in
 	defer past.Close()
 	return snapshot.Compare(ctx, uint64(id), func(emit func(*vector.Batch) error) error {
 		step := incremental.Step{Env: p.envAt(progress.DataTimestamp), Source: Rows(past), Scratch: r.store.Scratch()}
-		_, err := incremental.Run(ctx, p.Root, step, emit)
+		_, err := incremental.Run(ctx, expected, step, emit)
 		return err
 	})
+}
+
+// expected returns a plan for what a table should hold: the active rows of its query, and its own frozen ones.
+func (p *tablePlan) expected(table *catalog.Object, progress Progress) (plan.Node, error) {
+	if p.region == nil {
+		return p.Root, nil
+	}
+	active, err := p.region.Active(p.Root, progress.RegionClock(table))
+	if err != nil {
+		return nil, err
+	}
+	frozen, err := p.region.Frozen(scanOf(table), progress.RegionClock(table))
+	return &plan.Union{Branches: []plan.Node{active, frozen}, Output: p.Root.Columns()}, err
 }

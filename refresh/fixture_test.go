@@ -123,7 +123,7 @@ func (d *database) tryCreate(name string, definition catalog.Dynamic) error {
 	for _, column := range query.Columns {
 		table.Table.AddColumn(catalog.Column{Name: column.Name, Type: column.Type})
 	}
-	_, err = d.Create(d.t.Context(), table, func(tx *storage.Tx) error { return d.publish(tx, table) })
+	_, err = d.Create(d.t.Context(), table, nil, func(tx *storage.Tx) error { return d.publish(tx, table) })
 	return err
 }
 

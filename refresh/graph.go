@@ -8,6 +8,7 @@ import (
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/planner/bind"
+	"github.com/dyntab/dyntab/planner/plan"
 	"github.com/dyntab/dyntab/storage"
 )
 
@@ -33,6 +34,8 @@ type node struct {
 	isRead   bool
 	// publish commits the first refresh of a table that is being created.
 	publish func(*storage.Tx) error
+	// backfill yields the rows that such a table takes its immutable region from.
+	backfill plan.Node
 	// err is why the table could not be planned or refreshed.
 	err error
 	turn

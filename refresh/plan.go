@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dyntab/dyntab/immutable"
 	"github.com/dyntab/dyntab/incremental"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/expr"
@@ -12,6 +13,7 @@ import (
 	"github.com/dyntab/dyntab/planner"
 	"github.com/dyntab/dyntab/planner/matrix"
 	"github.com/dyntab/dyntab/planner/plan"
+	"github.com/dyntab/dyntab/planner/temporal"
 	"github.com/dyntab/dyntab/storage"
 	"github.com/dyntab/dyntab/storage/arrangement"
 )
@@ -19,6 +21,10 @@ import (
 // tablePlan is all that follows from a dynamic table's definition. It never changes.
 type tablePlan struct {
 	*planner.Query
+	// root is the query's plan as refreshes run it.
+	root plan.Node
+	// region is nil if the table has no immutable region.
+	region *immutable.Region
 	env    expr.Env
 	schema storage.Schema
 	// fingerprint changes whenever the stored rows or state may no longer suit the plan.
@@ -37,12 +43,22 @@ func (r *Refresher) plan(definitions *catalog.Snapshot, table *catalog.Object) (
 	if err != nil {
 		return nil, err
 	}
-	p = &tablePlan{Query: query, env: env, schema: schemaOf(table.Table, query.Root), incremental: table.Dynamic.Mode != catalog.Full}
+	p = &tablePlan{Query: query, root: query.Root, env: env, schema: schemaOf(table.Table, query.Root), incremental: table.Dynamic.Mode != catalog.Full}
+	if table.Dynamic.ImmutableWhere != "" {
+		// A frozen row may share a derived key with an active one, or through DML with another frozen one.
+		p.schema.Identity = allColumns(table.Table)
+		if p.region, err = r.options.Region(table); err != nil {
+			return nil, err
+		}
+	}
 	p.fingerprint = fmt.Sprint(planner.Fingerprint(query.Root), " ", incremental.StateVersion, arrangement.FormatVersion,
-		p.incremental, p.schema.Identity, " ", env.Location().String())
+		p.incremental, " ", env.Location().String())
 	p.readsClock = slices.ContainsFunc(query.Uses, func(use matrix.Use) bool {
 		return use.Construct == matrix.Clock || use.Construct == matrix.ClockInFilter
 	})
+	if p.readsClock && p.incremental {
+		p.root = temporal.Maintain(query.Root)
+	}
 	plan.Walk(query.Root, func(node plan.Node) {
 		_, external := node.(*plan.External)
 		p.readsExternal = p.readsExternal || external
@@ -72,6 +88,14 @@ func schemaOf(table *catalog.Table, root plan.Node) storage.Schema {
 		}
 	}
 	return schema
+}
+
+func allColumns(table *catalog.Table) []uint32 {
+	ids := make([]uint32, len(table.Columns))
+	for i, column := range table.Columns {
+		ids[i] = uint32(column.ID)
+	}
+	return ids
 }
 
 func (p *tablePlan) envAt(dataTimestamp time.Time) *expr.Env {

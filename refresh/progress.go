@@ -16,6 +16,7 @@ type Progress struct {
 	Frontier      Frontier
 	// Fingerprint identifies the plan that made the rows and the state.
 	Fingerprint string
+	Region      RegionProgress `json:",omitzero"`
 }
 
 // Frontier holds the version consumed of each source, by id. A view is there with version 0.

@@ -8,10 +8,13 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/dyntab/dyntab/immutable"
+	"github.com/dyntab/dyntab/incremental"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/clock"
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/planner"
+	"github.com/dyntab/dyntab/planner/plan"
 	"github.com/dyntab/dyntab/storage"
 )
 
@@ -29,6 +32,8 @@ type Options struct {
 	Suspend func(catalog.ID) error
 	// Reschedule is told when a refresh has been timed on the real clock, since periods follow from that. It must not block.
 	Reschedule func()
+	// Region returns the immutable region of a dynamic table that has one.
+	Region func(*catalog.Object) (*immutable.Region, error)
 }
 
 // Refresher refreshes the dynamic tables of one database. It is safe for concurrent use.
@@ -79,16 +84,17 @@ func (r *Refresher) Refresh(ctx context.Context, tables ...catalog.ID) ([]Record
 // Create makes the storage of a new dynamic table and, unless that is left to the
 // scheduler, gives it its first refresh. publish must add the table to the catalog
 // and commit the transaction. If Create fails, nothing of the table remains.
-func (r *Refresher) Create(ctx context.Context, table *catalog.Object, publish func(*storage.Tx) error) (Record, error) {
+// Backfill, unless nil, yields the rows that the immutable region is copied from.
+func (r *Refresher) Create(ctx context.Context, table *catalog.Object, backfill plan.Node, publish func(*storage.Tx) error) (Record, error) {
 	if table.Dynamic.InitializeOnSchedule {
-		return Record{}, r.createEmpty(ctx, table, publish)
+		return Record{}, r.createUninitialized(ctx, table, backfill, publish)
 	}
 	records, err := r.refreshGraph(ctx, Creation, func(g *graph) error {
 		n, err := g.add(table)
 		if err != nil {
 			return err
 		}
-		n.publish = publish
+		n.publish, n.backfill = publish, backfill
 		return n.err
 	})
 	if err != nil {
@@ -97,7 +103,8 @@ func (r *Refresher) Create(ctx context.Context, table *catalog.Object, publish f
 	return records[len(records)-1], nil
 }
 
-func (r *Refresher) createEmpty(ctx context.Context, table *catalog.Object, publish func(*storage.Tx) error) error {
+// createUninitialized copies all of a backfill, since only the first refresh knows which rows are frozen.
+func (r *Refresher) createUninitialized(ctx context.Context, table *catalog.Object, backfill plan.Node, publish func(*storage.Tx) error) error {
 	p, err := r.plan(r.options.Catalog.Snapshot(), table)
 	if err != nil {
 		return err
@@ -105,6 +112,17 @@ func (r *Refresher) createEmpty(ctx context.Context, table *catalog.Object, publ
 	tx := r.store.Begin()
 	defer tx.Rollback()
 	if err := tx.Define(ctx, uint64(table.ID), p.schema); err != nil {
+		return err
+	}
+	if backfill != nil {
+		snapshot := r.store.Snapshot()
+		defer snapshot.Close()
+		w := rowWriter{refresher: r, tx: tx, table: table, step: incremental.Step{Env: &p.env, Source: Rows(snapshot)}}
+		if err := w.add(ctx, backfill); err != nil {
+			return err
+		}
+	}
+	if err := tx.Prepare(ctx); err != nil {
 		return err
 	}
 	return publish(tx)

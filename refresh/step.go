@@ -163,14 +163,22 @@ func (s *step) reinitReason() string {
 			}
 		}
 	}
-	if s.last.Fingerprint != s.next.Fingerprint {
+	if s.last.regionShrank(s.node.table) {
+		return "The immutable region was shrunk, reshaped or removed."
+	}
+	stored, _ := s.latest.Table(s.id)
+	if s.last.Fingerprint != s.next.Fingerprint || !slices.Equal(stored.Schema.Identity, s.node.plan.schema.Identity) {
 		return "The plan of the query has changed."
 	}
 	return ""
 }
 
-// initial reports whether the step computes the whole table.
-func (s *step) initial() bool { return s.record.Action != Incremental || s.last.Fingerprint == "" }
+func (s *step) first() bool { return s.last.Fingerprint == "" }
+
+// initial reports whether the step computes all the active rows, and its state anew.
+func (s *step) initial() bool {
+	return s.record.Action != Incremental || s.first() || s.last.Region.StateVersion != s.node.table.Dynamic.Region.Version
+}
 
 func (s *step) commit(ctx context.Context) error {
 	s.attempted = time.Now()
@@ -186,7 +194,7 @@ func (s *step) commit(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := errors.Join(s.next.save(tx, s.node.table.ID), s.addToHistory(tx)); err != nil {
+	if err := errors.Join(s.advanceRegion(), s.next.save(tx, s.node.table.ID), s.addToHistory(tx)); err != nil {
 		return err
 	}
 	switch {
@@ -206,10 +214,14 @@ func (s *step) compute(ctx context.Context, tx *storage.Tx) error {
 	if err := tx.Define(ctx, s.id, p.schema); err != nil {
 		return err
 	}
+	root, gates, err := s.activePlan()
+	if err != nil {
+		return err
+	}
 	run := incremental.Step{Env: p.envAt(s.dataTimestamp), Initial: s.initial(), Scratch: s.refresher.store.Scratch()}
 	if run.Initial {
 		run.Source, run.State = s.sources, s.newState(tx)
-		if _, err := tx.Clear(ctx, s.latest, s.id); err != nil {
+		if err := s.startOver(ctx, tx); err != nil {
 			return err
 		}
 	} else {
@@ -218,7 +230,7 @@ func (s *step) compute(ctx context.Context, tx *storage.Tx) error {
 	if run.State != nil {
 		defer run.State.Close()
 	}
-	stats, err := incremental.Run(ctx, p.Root, run, func(change *vector.Batch) error { return tx.Apply(ctx, s.id, change) })
+	stats, err := incremental.Run(ctx, root, run, func(change *vector.Batch) error { return tx.Apply(ctx, s.id, change) })
 	if err == nil && run.State != nil {
 		err = run.State.Flush()
 	}
@@ -227,12 +239,13 @@ func (s *step) compute(ctx context.Context, tx *storage.Tx) error {
 	}
 	s.record.Inserted, s.record.Deleted = tx.Written(s.id)
 	s.record.RowsRead, s.record.Operators = stats.RowsRead, stats.Operators()
+	s.record.Dropped = dropped(s.record.Operators, gates)
 	return err
 }
 
 // newState discards what state the table has. A table that is refreshed in full needs none.
 func (s *step) newState(tx *storage.Tx) *arrangement.State {
-	if s.record.Action == Reinitialize {
+	if !s.first() && s.record.Action != Full {
 		tx.DropState(s.id)
 	}
 	if !s.node.plan.incremental {

@@ -67,8 +67,16 @@ type Dynamic struct {
 	SuspendReason SuspendReason `json:",omitzero"`
 
 	// ImmutableWhere is the text of the immutable region's predicate.
-	ImmutableWhere string `json:",omitzero"`
-	BackfillFrom   string `json:",omitzero"`
+	ImmutableWhere string         `json:",omitzero"`
+	Region         RegionVersions `json:",omitzero"`
+	BackfillFrom   string         `json:",omitzero"`
+}
+
+// RegionVersions counts the changes to a table's immutable region.
+type RegionVersions struct {
+	Version int
+	// ShrankAt is the last version that may have made frozen rows active.
+	ShrankAt int `json:",omitzero"`
 }
 
 func (d *Dynamic) clone() *Dynamic {

@@ -1,6 +1,10 @@
 package expr
 
-import "time"
+import (
+	"time"
+
+	"github.com/dyntab/dyntab/internal/vector"
+)
 
 // Env is what an expression may read beside its columns. It must not change
 // while a kernel compiled with it is in use. A nil *Env reads as the zero Env.
@@ -20,4 +24,23 @@ func (e *Env) Location() *time.Location {
 		return time.UTC
 	}
 	return e.Zone
+}
+
+// InZone returns e as it is evaluated in the given zone, whatever the session's. It must read neither clock nor session.
+func InZone(e Expr, zone *time.Location) Expr {
+	columns := Columns(e)
+	call := &CallExpr{Name: String(e) + " IN " + zone.String(), Type: e.ResultType(), Total: !CanFail(e)}
+	for _, column := range columns {
+		call.Args = append(call.Args, column)
+	}
+	call.Build = func(*Env) Body {
+		kernel, err := Compile(e, columns, &Env{Zone: zone})
+		return func(args []*vector.Vector, rows int) (*vector.Vector, error) {
+			if err != nil {
+				return nil, err
+			}
+			return kernel(&vector.Batch{Columns: args, Weights: vector.Ones(rows)})
+		}
+	}
+	return call
 }

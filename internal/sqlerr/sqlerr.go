@@ -67,6 +67,17 @@ func Locate(err error, pos Position) error {
 	return &Error{Kind: known.Kind, Position: pos, Message: err.Error(), Stack: known.Stack, cause: known.cause}
 }
 
+// Explain puts what was being done in front of an error's message, and keeps its kind and position.
+func Explain(err error, doing string) error {
+	known, ok := errors.AsType[*Error](err)
+	if !ok {
+		return fmt.Errorf("%s: %w", doing, err)
+	}
+	explained := *known
+	explained.Message = doing + ": " + known.Message
+	return &explained
+}
+
 // Recover turns a panic into an Internal error in *err. Defer it at the top of
 // every statement and of every goroutine that works for one.
 func Recover(err *error) {

@@ -73,7 +73,7 @@ func (x *execution) applyAction(object *catalog.Object, action syntax.Action) er
 	case *syntax.Suspend:
 		return x.suspend(object, action)
 	case *syntax.SetImmutable:
-		return errImmutableRegion
+		return x.setRegion(object, action.Where)
 	case *syntax.AlterColumn:
 		if action.Comment != nil {
 			return setColumnComment(object, action.Column, *action.Comment)

@@ -13,9 +13,6 @@ import (
 )
 
 func (x *execution) createDynamicTable(statement *syntax.CreateDynamicTable) (*Result, error) {
-	if statement.ImmutableWhere != nil || !statement.BackfillFrom.IsZero() {
-		return nil, sqlerr.Locate(errImmutableRegion, statement.Pos())
-	}
 	return x.create(catalog.KindDynamicTable, &statement.Creation, func(c creation) error {
 		describe := x.describeDynamic
 		if statement.Query == nil {
@@ -39,7 +36,11 @@ func (x *execution) createDynamicTable(statement *syntax.CreateDynamicTable) (*R
 		if err := x.instance.refresher.CheckLags(draft.Snapshot); err != nil {
 			return sqlerr.Locate(err, statement.Name.Pos())
 		}
-		_, err := x.instance.refresher.Create(x.ctx, c.object, func(tx *storage.Tx) error { return x.instance.publish(x.ctx, tx, place) })
+		backfill, err := x.backfill(c.object, statement.BackfillFrom)
+		if err != nil {
+			return err
+		}
+		_, err = x.instance.refresher.Create(x.ctx, c.object, backfill, func(tx *storage.Tx) error { return x.instance.publish(x.ctx, tx, place) })
 		return err
 	})
 }
@@ -73,6 +74,9 @@ func (x *execution) describeDynamic(object *catalog.Object, statement *syntax.Cr
 		}
 	}
 	if err := x.setClusterBy(object.Table, statement.ClusterBy); err != nil {
+		return err
+	}
+	if err := x.setRegion(object, statement.ImmutableWhere); err != nil {
 		return err
 	}
 	if query, err = x.planDynamic(object); err != nil {
@@ -140,7 +144,7 @@ func (x *execution) usesOf(query *planner.Query) []matrix.Use {
 		use := matrix.Use{Construct: matrix.FullUpstream, Detail: upstream.Name}
 		// An upstream whose query no longer plans has no key, and says so when it is refreshed.
 		if planned, err := x.planDynamic(upstream); err == nil {
-			if _, keyed := planner.UniqueKey(planned.Root); keyed {
+			if _, keyed := planner.UniqueKey(planned.Root); keyed || upstream.Dynamic.ImmutableWhere != "" {
 				use.Construct = matrix.FullUpstreamWithKey
 			}
 		}

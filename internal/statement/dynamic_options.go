@@ -16,8 +16,6 @@ const (
 	schedulerDisable = "DISABLE"
 )
 
-var errImmutableRegion = sqlerr.New(sqlerr.Unsupported, "immutable regions (IMMUTABLE WHERE, BACKFILL FROM) are not supported")
-
 var dynamicOptions = map[string]option{
 	"TARGET_LAG":   {set: setTargetLag},
 	"REFRESH_MODE": {set: setRefreshMode, atCreation: true},

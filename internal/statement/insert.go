@@ -1,9 +1,11 @@
 package statement
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/internal/vector"
@@ -47,6 +49,8 @@ type tableWriter struct {
 	table *catalog.Object
 	id    uint64
 	width int
+	// frozen tests the rows of a dynamic table. It is made when first needed.
+	frozen expr.Filter
 }
 
 func (x *execution) writer(table *catalog.Object) *tableWriter {
@@ -58,6 +62,9 @@ func (w *tableWriter) insert(batch *vector.Batch) error {
 	if err := w.checkNulls(batch); err != nil || batch.Len() == 0 {
 		return err
 	}
+	if w.table.Dynamic != nil {
+		return w.changeFrozen(batch)
+	}
 	return w.tx.Insert(w.x.ctx, w.id, batch)
 }
 
@@ -67,6 +74,9 @@ func (w *tableWriter) update(batch *vector.Batch) error {
 	if err := w.checkNulls(w.newValues(batch)); err != nil || batch.Len() == 0 {
 		return err
 	}
+	if w.table.Dynamic != nil {
+		return cmp.Or(w.delete(batch), w.insertNew(batch))
+	}
 	return w.tx.Update(w.x.ctx, w.id, columnRange(batch, 0, 2*w.width+1))
 }
 
@@ -74,11 +84,17 @@ func (w *tableWriter) delete(batch *vector.Batch) error {
 	if batch.Len() == 0 {
 		return nil
 	}
+	if w.table.Dynamic != nil {
+		return w.changeFrozen(columnRange(batch, 0, w.width).Negate())
+	}
 	return w.tx.Delete(w.x.ctx, w.id, columnRange(batch, 0, w.width+1))
 }
 
 // clear deletes the rows that the statement sees.
 func (w *tableWriter) clear() error {
+	if w.table.Dynamic != nil {
+		return sqlerr.New(sqlerr.Invalid, "cannot empty dynamic table %s: only the rows of its immutable region can be changed", w.table.Name)
+	}
 	_, err := w.tx.Clear(w.x.ctx, w.x.snapshot, w.id)
 	return err
 }

@@ -110,7 +110,7 @@ func (in *Instance) start(logger *slog.Logger) error {
 		return err
 	}
 	in.refresher = refresh.New(refresh.Options{
-		Store: in.store, Catalog: in.catalog, Clock: in.clock, Logger: logger, Plan: in.planRefresh,
+		Store: in.store, Catalog: in.catalog, Clock: in.clock, Logger: logger, Plan: in.planRefresh, Region: in.regionOf,
 		Suspend: in.suspendFailing, Reschedule: func() { in.agenda.Changed() },
 	})
 	in.agenda = in.newAgenda()

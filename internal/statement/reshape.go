@@ -19,6 +19,9 @@ func (x *execution) define(object *catalog.Object, older map[catalog.ColumnID]*v
 
 // reshape fits the rows of a base table to its altered definition, and reports whether that depended on them.
 func (x *execution) reshape(old, object *catalog.Object) (inspected bool, err error) {
+	if object.Dynamic != nil {
+		return false, x.reshapeForRegion(old, object)
+	}
 	if object.Kind != catalog.KindTable {
 		return false, nil
 	}

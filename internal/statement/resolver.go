@@ -60,6 +60,9 @@ func (r resolver) relationOf(object *catalog.Object) *bind.Relation {
 			relation.Table.Unique = append(relation.Table.Unique, fields(key.Columns))
 		}
 	}
+	if object.Dynamic != nil {
+		relation.Pseudo = append(relation.Pseudo, r.x.regionColumn(object))
+	}
 	relation.Default = func(position int) (expr.Expr, error) { return r.defaultOf(object, object.Table.Columns[position]) }
 	return relation
 }

@@ -104,12 +104,19 @@ func (x *execution) target(name syntax.Name) (*catalog.Object, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case table.Kind != catalog.KindTable:
+	case table.Kind != catalog.KindTable && (table.Dynamic == nil || table.Dynamic.ImmutableWhere == ""):
 		return nil, sqlerr.At(name.Pos(), sqlerr.Invalid, "cannot change the rows of %s %s: they come from its query", table.Kind, table.Name)
 	case !x.session.settings.flag("AUTOCOMMIT"):
 		x.session.begin()
 	}
-	return table, nil
+	if table.Dynamic == nil {
+		return table, nil
+	}
+	// Even an insert locks out refreshes, which move the region.
+	if err := x.lockUnchanged(table, name); err != nil {
+		return nil, err
+	}
+	return table, x.checkInitialized(table)
 }
 
 // lockedTarget is target for a statement that removes rows, which must see the last writer's.
@@ -118,13 +125,18 @@ func (x *execution) lockedTarget(name syntax.Name) (*catalog.Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	return table, x.lockUnchanged(table, name)
+}
+
+// lockUnchanged locks a table, provided that the name still means that definition of it.
+func (x *execution) lockUnchanged(table *catalog.Object, name syntax.Name) error {
 	if err := x.lock(table); err != nil {
-		return nil, err
+		return err
 	}
 	if now, _ := x.resolve(catalog.KindTable, name); now != table {
-		return nil, errStale
+		return errStale
 	}
-	return table, nil
+	return nil
 }
 
 // lock waits for the other transactions that have locked a table, and then takes a new snapshot.

@@ -45,6 +45,9 @@ type Relation struct {
 	// Attached says that Read yields a table of another provider, and not a system view.
 	Attached bool
 
+	// Pseudo are more columns of a Table, which * leaves out.
+	Pseudo []PseudoColumn
+
 	// Default returns the default of the column at a position, or nil for NULL.
 	// Only the target of DML needs it, and it may itself be nil.
 	Default func(position int) (expr.Expr, error)
@@ -56,6 +59,13 @@ type Column struct {
 	ID   uint32
 	Name string
 	Type vector.Type
+}
+
+// PseudoColumn is computed from a table's columns and from what no change log
+// records, so a dynamic table cannot read it.
+type PseudoColumn struct {
+	Names   []string
+	Compute func(columns []expr.Column) (expr.Expr, error)
 }
 
 // View is the definition of a view.

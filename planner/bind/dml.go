@@ -79,7 +79,7 @@ func (s *scope) target(ref *syntax.Table, target *Relation) (relation, []expr.Co
 	scan := rows.node.(*plan.Scan)
 	scan.Fields = append(scan.Fields, plan.RowID)
 	scan.Output = append(scan.Output, s.maker.New(rowIDName, vector.IntegerType))
-	return rows.named(parts[len(parts)-1], target).as(ref.Alias), scan.Output
+	return s.withPseudoColumns(at(ref), rows, target).named(parts[len(parts)-1], target).as(ref.Alias), scan.Output
 }
 
 func (s *scope) where(input relation, condition syntax.Expr) (*scope, *pipeline) {

@@ -27,6 +27,8 @@ type field struct {
 	merged bool
 	// onUse, unless nil, is called when the query names the field.
 	onUse func(place)
+	// pseudo, in the first field of a table, has the fields that only their names find.
+	pseudo []field
 }
 
 // read returns the field's column, and notes that the query names it.

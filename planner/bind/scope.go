@@ -129,6 +129,13 @@ func (s *scope) field(p place, qualifier []string, name string) (field, bool) {
 	if i := findField(p, fields, name); i >= 0 {
 		return fields[i], true
 	}
+	var pseudo []field
+	for _, f := range fields {
+		pseudo = append(pseudo, f.pseudo...)
+	}
+	if i := findField(p, pseudo, name); i >= 0 {
+		return pseudo[i], true
+	}
 	return field{}, false
 }
 

@@ -43,7 +43,7 @@ func (s *scope) source(p place, source *Relation) relation {
 	case source.View != nil:
 		return s.view(p, source)
 	case source.Table != nil:
-		return s.scan(p, source)
+		return s.withPseudoColumns(p, s.scan(p, source), source)
 	case source.Attached:
 		s.use(matrix.AttachedSource, source.Name, p)
 	default:
@@ -79,6 +79,25 @@ func (s *scope) scan(p place, source *Relation) relation {
 			}
 		}
 	}
+	return rows
+}
+
+func (s *scope) withPseudoColumns(p place, rows relation, source *Relation) relation {
+	if len(source.Pseudo) == 0 {
+		return rows
+	}
+	project := &plan.Project{Input: rows.node, Items: plan.PassThrough(rows.node.Columns())}
+	for _, pseudo := range source.Pseudo {
+		value, err := pseudo.Compute(columnsOf(rows.fields))
+		p.check(err)
+		column := s.maker.New(pseudo.Names[0], value.ResultType())
+		project.Items = append(project.Items, plan.Item{Column: column, Expr: value})
+		for _, name := range pseudo.Names {
+			use := func(p place) { s.use(matrix.SystemSource, name, p) }
+			rows.fields[0].pseudo = append(rows.fields[0].pseudo, field{name: name, column: column, onUse: use})
+		}
+	}
+	rows.node = project
 	return rows
 }
 

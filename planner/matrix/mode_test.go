@@ -25,7 +25,7 @@ func TestDecide(t *testing.T) {
 		{Pivot, Snowflake, [3]Verdict{refused, refused, refused}},
 		{Recursion, Dyntab, [3]Verdict{Full, refused, Full}},
 		{Sample, Dyntab, [3]Verdict{refused, refused, refused}},
-		{ClockInFilter, Snowflake, [3]Verdict{Full, refused, Full}},
+		{ClockInFilter, Snowflake, [3]Verdict{Incremental, Incremental, Full}},
 		{FullUpstream, Dyntab, [3]Verdict{Incremental, Incremental, Full}},
 		{FullUpstream, Snowflake, [3]Verdict{Full, refused, Full}},
 		{FullUpstreamWithKey, Dyntab, [3]Verdict{Incremental, Incremental, Full}},

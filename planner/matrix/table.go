@@ -119,11 +119,7 @@ var table = [constructCount]row{
 		name: "SAMPLE or TABLESAMPLE", dyntab: Unsupported, snowflake: Unsupported,
 		reason: "a sample is not a function of its source",
 	},
-	ClockInFilter: {
-		name: "clock function in a filter", dyntab: Full,
-		reason:          "rows enter and leave as time passes, with no change to a source",
-		snowflakeReason: "Snowflake maintains it in WHERE, HAVING and QUALIFY",
-	},
+	ClockInFilter: {name: "clock function in a filter", reason: "as time passes, the rows that cross the boundary enter or leave"},
 	Clock: {
 		name: "clock function outside a filter", dyntab: Full, snowflake: Full,
 		reason: "every row changes at every refresh",

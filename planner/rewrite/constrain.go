@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/dyntab/dyntab/internal/expr"
@@ -17,8 +18,12 @@ func ConstrainScan(n *plan.Filter) plan.Node {
 		return n
 	}
 	constraints := map[uint32]vector.Constraint{}
+	maps.Copy(constraints, scan.Constraints)
 	for i, column := range scan.Output {
 		if constraint, ok := constraintOn(column, n.Predicate); ok && scan.Fields[i] != plan.RowID {
+			if earlier, has := constraints[scan.Fields[i]]; has {
+				constraint = constraint.Intersect(earlier)
+			}
 			constraints[scan.Fields[i]] = constraint
 		}
 	}

@@ -170,7 +170,6 @@ func (g *generator) where(s scope, depth int) string {
 
 // clockTest compares a number of minutes with the time since the start, which SQLite keeps in a table.
 func (g *generator) clockTest(s scope) string {
-	g.mayNeedFull = true
 	minutes, operator := g.column(integer, s.local), g.oneOf(">", "<=", "<", ">=")
 	return g.either(
 		fmt.Sprintf("(DATEADD(minute, %s, '2026-01-01 00:00:30'::TIMESTAMP) %s CURRENT_TIMESTAMP)", minutes, operator),
