@@ -1,0 +1,77 @@
+package statement
+
+import (
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	refreshes       = " FROM TABLE(INFORMATION_SCHEMA.DYNAMIC_TABLE_REFRESH_HISTORY(NAME => 'd', RESULT_LIMIT => 10000))"
+	schedulingState = "SELECT scheduling_state:state::TEXT FROM TABLE(INFORMATION_SCHEMA.DYNAMIC_TABLES(NAME => 'd'))"
+)
+
+func TestAMonthOfIdleTablesIsOneCommit(t *testing.T) {
+	instance := open(t, Options{})
+	c := connect(t, instance)
+	c.run("CREATE TABLE t (v INT)", "CREATE DYNAMIC TABLE d TARGET_LAG = '1 minute' AS SELECT v FROM t")
+	for i := range 50 {
+		c.run(fmt.Sprintf("CREATE DYNAMIC TABLE d%d TARGET_LAG = '1 minute' AS SELECT v FROM d", i))
+	}
+	before, stats := instance.store.Snapshot(), instance.store.Stats()
+	defer before.Close()
+	c.run("ALTER SYSTEM ADVANCE CLOCK BY '30 days'", "ALTER SYSTEM ADVANCE CLOCK BY '1 second'")
+	after := instance.store.Snapshot()
+	defer after.Close()
+	// The last tick of an advance is passed apart from those before it.
+	assert.Equal(t, before.Version()+2, after.Version())
+	assert.Equal(t, stats, instance.store.Stats())
+	assert.Equal(t, "1800 2026-01-31", c.run("SELECT COUNT(*), MAX(data_timestamp)::DATE"+refreshes))
+}
+
+func TestRefreshesThatOnlyTimeCallsForNeverSync(t *testing.T) {
+	instance := open(t, Options{})
+	c := connect(t, instance)
+	c.run("CREATE TABLE t AS SELECT '2027-01-01'::DATE AS day", "CREATE DYNAMIC TABLE d TARGET_LAG = '1 minute' AS SELECT day FROM t WHERE day > CURRENT_DATE()")
+	syncs := instance.store.Stats().Syncs
+	c.run("ALTER SYSTEM ADVANCE CLOCK BY '1 hour'")
+	assert.Equal(t, syncs, instance.store.Stats().Syncs)
+	assert.Equal(t, "76", c.run("SELECT COUNT(*)"+refreshes))
+}
+
+func TestScheduleAndFailuresSurviveARestart(t *testing.T) {
+	options := Options{Dir: t.TempDir()}
+	c := connect(t, open(t, options))
+	restart := func() {
+		require.NoError(t, c.instance.Close())
+		c = connect(t, open(t, options))
+	}
+	c.run("CREATE TABLE t (v INT)", "CREATE DYNAMIC TABLE d TARGET_LAG = '1 minute' AS SELECT 1 / v AS v FROM t", "ALTER SYSTEM ADVANCE CLOCK BY '480 seconds'")
+	restart()
+	c.run("INSERT INTO t VALUES (0)", "ALTER SYSTEM ADVANCE CLOCK BY '144 seconds'")
+	restart()
+	assert.Equal(t, "ACTIVE", c.run("ALTER SYSTEM ADVANCE CLOCK BY '48 seconds'", schedulingState))
+	assert.Equal(t, "SUSPENDED", c.run("ALTER SYSTEM ADVANCE CLOCK BY '48 seconds'", schedulingState))
+	restart()
+	assert.Equal(t, "FAILED 5 SUCCEEDED 11", c.run("ALTER SYSTEM ADVANCE CLOCK BY '1 hour'", "SELECT state, COUNT(*)"+refreshes+" GROUP BY 1 ORDER BY 1"))
+}
+
+func TestTableThatMissedATickWhileClosedCatchesUpAtOnce(t *testing.T) {
+	options := Options{Dir: t.TempDir()}
+	synctest.Test(t, func(t *testing.T) {
+		c := connect(t, openSimulated(t, options, nil))
+		c.run("CREATE TABLE t (v INT)", "CREATE DYNAMIC TABLE d TARGET_LAG = '1 hour' AS SELECT v FROM t")
+		time.Sleep(3 * time.Hour)
+		c.run("INSERT INTO t VALUES (1)")
+		require.NoError(t, c.instance.Close())
+		time.Sleep(3 * time.Hour)
+		c = connect(t, openSimulated(t, options, nil))
+		synctest.Wait()
+		assert.Equal(t, "1", c.run("SELECT v FROM d"))
+		assert.Equal(t, "INCREMENTAL", c.run("SELECT refresh_action"+refreshes+" WHERE data_timestamp > DATEADD(hour, -3, CURRENT_TIMESTAMP())"))
+	})
+}
