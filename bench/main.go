@@ -39,6 +39,7 @@ var suites = []suite{
 	{"refresh", "TPC-H: refresh after a round of changes, against DuckDB's recompute", (*bench).refresh},
 	{"answers", "TPC-H: the published answers, and DuckDB's after changes to all eight tables", (*bench).answers},
 	{"scaling", "the same change on a source ten times larger, for each kind of operator", (*bench).scaling},
+	{"lag", "on the real clock: a pipeline's lag under steady writes, and the cost of idle tables", (*bench).lag},
 }
 
 func main() {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dyntab/dyntab/incremental"
 	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/storage"
 )
 
@@ -100,6 +101,20 @@ type SourceChange struct {
 func (r *Record) QueryID() string {
 	low := r.ID ^ uint64(r.DataTimestamp.UnixMicro())
 	return fmt.Sprintf("%08x-%04x-%04x-%04x-%012x", uint32(r.Table), uint16(r.Table>>32), uint16(r.Table>>48), low>>48, low&(1<<48-1))
+}
+
+// codeOf returns Snowflake's code for a failure, where there is one.
+func codeOf(state State, err error) string {
+	switch {
+	case state == UpstreamFailed:
+		return "002753"
+	case state == Cancelled:
+		return "002724"
+	case errors.Is(err, sqlerr.NotFound):
+		return "002037"
+	default:
+		return "ERROR"
+	}
 }
 
 // repeated returns the record of some ticks that were idle or skipped.

@@ -33,6 +33,9 @@ func ProgressOf(snapshot *storage.Snapshot, table catalog.ID) (progress Progress
 	if rest.Period != 0 {
 		progress.DataTimestamp = rest.Last
 	}
+	if !rest.RegionClock.IsZero() {
+		progress.Region.Clock = rest.RegionClock
+	}
 	return progress, err == nil, err
 }
 

@@ -66,6 +66,13 @@ func (a *activity) pass(tx *storage.Tx, n *node, period time.Duration, after, no
 		a.resting.Ticks = Ticks{First: lag.NextTick(after, period), Period: period}
 	}
 	a.settled.DataTimestamp = lag.Tick(now, period)
+	if region := n.plan.region; region != nil {
+		var err error
+		if a.settled.Region.Clock, err = region.Advance(a.settled.Region.Clock, a.settled.DataTimestamp); err != nil {
+			a.settled.table = nil // It is idle no more, and its next refresh reports the failure.
+		}
+		a.resting.RegionClock = a.settled.Region.Clock
+	}
 	if a.resting == stored {
 		return nil
 	}

@@ -10,14 +10,8 @@ import (
 	"time"
 
 	"github.com/dyntab/dyntab/internal/catalog"
-	"github.com/dyntab/dyntab/internal/sqlerr"
-	"github.com/dyntab/dyntab/lag"
 	"github.com/dyntab/dyntab/storage"
 )
-
-// patience is how long a refresh counts against the number that may run at once.
-// Past it the next one starts, so that slow refreshes cannot starve quick ones.
-const patience = 50 * time.Millisecond
 
 // round is the refresh of one graph.
 //
@@ -30,17 +24,6 @@ type round struct {
 	dataTimestamp time.Time
 	// snapshot is the base tables at the data timestamp.
 	snapshot *storage.Snapshot
-}
-
-// turn is a table's part in a round.
-type turn struct {
-	// ready is closed when the table's earlier refreshes have ended, and done when this one has.
-	ready, done chan struct{}
-	record      Record
-	// progress is where a refresh that succeeded has left the table.
-	progress Progress
-	// result shows the table as this refresh left it. It is taken only if the round reads the table.
-	result *storage.Snapshot
 }
 
 // activity is what is known in memory of a table's refreshes. Refresher.mu guards it.
@@ -87,6 +70,9 @@ func (r *Refresher) refreshGraph(ctx context.Context, trigger Trigger, fill func
 		return nil, err
 	}
 	records := started.run(ctx)
+	if slices.ContainsFunc(started.order, func(n *node) bool { return errors.Is(n.err, errRedefined) }) {
+		return r.refreshGraph(ctx, trigger, fill)
+	}
 	for _, n := range started.order {
 		if n.err != nil && n.publish == nil {
 			err = cmp.Or(err, fmt.Errorf("refreshing dynamic table %s: %w", n.table.Name, n.err))
@@ -136,118 +122,6 @@ func (r *round) run(ctx context.Context) []Record {
 	return records
 }
 
-func (r *round) takeTurn(ctx context.Context, n *node) {
-	defer close(n.done)
-	locks := r.refresher.store.Begin()
-	defer locks.Rollback()
-	if err := r.await(ctx, n, locks); err != nil {
-		n.err, n.record = err, Record{Table: n.table.ID, State: Cancelled, Trigger: r.trigger, DataTimestamp: r.dataTimestamp}
-		r.refresher.leave(n, 0)
-		return
-	}
-	started := r.refresher.options.Clock.Now()
-	defer r.refresher.admit(ctx)()
-	n.record = r.refresh(ctx, n)
-	if n.isRead {
-		n.result = r.refresher.store.Snapshot()
-	}
-	if r.trigger == Scheduled && n.record.State == Failed && n.record.failures%FailureLimit == 0 {
-		if err := r.refresher.options.Suspend(n.table.ID); err != nil {
-			r.refresher.options.Logger.Error("cannot suspend a failing dynamic table", "table", n.table.Name, "error", err)
-		}
-	}
-	r.refresher.leave(n, r.refresher.options.Clock.Now().Sub(started))
-}
-
-// await returns when the table's earlier refreshes and its upstreams' have ended, and it is locked.
-func (r *round) await(ctx context.Context, n *node, locks *storage.Tx) error {
-	events := []chan struct{}{n.ready}
-	for _, upstream := range n.upstreams {
-		events = append(events, upstream.done)
-	}
-	if r.trigger == Manual {
-		// Tables that are listed together see each other even across a boundary.
-		for _, listed := range r.order[:n.position] {
-			if n.reads(listed.table.ID) {
-				events = append(events, listed.done)
-			}
-		}
-	}
-	for _, event := range events {
-		if isClosed(event) {
-			continue // A refresh that can begin records its own cancellation.
-		}
-		select {
-		case <-event:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	timeout := storage.NoTimeout
-	if r.trigger == Scheduled && r.refresher.manualClock {
-		// The lock may be held by the very session that is advancing the clock.
-		timeout = 0
-	}
-	if err := locks.Lock(ctx, uint64(n.table.ID), timeout); err != nil || n.publish != nil {
-		return err
-	}
-	now, err := dynamicTable(r.refresher.options.Catalog.Snapshot(), n.table.ID)
-	if err == nil && !slices.Equal(now.Table.Columns, n.table.Table.Columns) {
-		return sqlerr.New(sqlerr.Conflict, "its columns were altered while the refresh waited")
-	}
-	return err
-}
-
-func isClosed(event chan struct{}) bool {
-	select {
-	case <-event:
-		return true
-	default:
-		return false
-	}
-}
-
-// admit waits until few enough refreshes are running, and returns what to call when this one has ended.
-func (r *Refresher) admit(ctx context.Context) func() {
-	if r.manualClock {
-		return func() {}
-	}
-	select {
-	case r.admitted <- struct{}{}:
-	case <-ctx.Done():
-		return func() {}
-	}
-	release := sync.OnceFunc(func() { <-r.admitted })
-	timer := time.AfterFunc(patience, release)
-	return func() {
-		timer.Stop()
-		release()
-	}
-}
-
-// leave ends a turn, and lets the next in the table's queue begin.
-func (r *Refresher) leave(n *node, took time.Duration) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	a := r.activityOf(n.table.ID)
-	position := slices.Index(a.queue, n)
-	if a.queue = slices.Delete(a.queue, position, position+1); position > 0 {
-		return
-	}
-	if len(a.queue) > 0 {
-		close(a.queue[0].ready)
-	}
-	if a.settled = (settled{}); n.err != nil {
-		return
-	}
-	a.settled = settled{n.table, n.progress}
-	// Neither a refresh with nothing to do nor the first of an incremental table says what the next will take.
-	if action := n.record.Action; took > 0 && action != NoData && (action == Full || n.record.Number > 1) {
-		a.duration, r.measured = lag.Duration(a.duration, took), true
-		r.options.Reschedule()
-	}
-}
-
 // snapshotOf returns the snapshot in which the step reads a dynamic table: as
 // its refresh in this round left it, or across a boundary as it is now.
 func (s *step) snapshotOf(source catalog.ID) *storage.Snapshot {
@@ -261,28 +135,4 @@ func (s *step) snapshotOf(source catalog.ID) *storage.Snapshot {
 		}
 	}
 	return s.latest
-}
-
-// lastUpstream returns the upstream table whose refresh ended last, or 0.
-func (n *node) lastUpstream() catalog.ID {
-	if len(n.upstreams) == 0 {
-		return 0
-	}
-	return slices.MaxFunc(n.upstreams, func(a, b *node) int {
-		return cmp.Or(a.record.End.Compare(b.record.End), a.position-b.position)
-	}).table.ID
-}
-
-// codeOf returns Snowflake's code for a failure, where there is one.
-func codeOf(state State, err error) string {
-	switch {
-	case state == UpstreamFailed:
-		return "002753"
-	case state == Cancelled:
-		return "002724"
-	case errors.Is(err, sqlerr.NotFound):
-		return "002037"
-	default:
-		return "ERROR"
-	}
 }

@@ -1,0 +1,164 @@
+package refresh
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/lag"
+	"github.com/dyntab/dyntab/storage"
+)
+
+// patience is how long a refresh counts against the number that may run at once.
+// Past it the next one starts, so that slow refreshes cannot starve quick ones.
+const patience = 50 * time.Millisecond
+
+// turn is a table's part in a round.
+type turn struct {
+	// ready is closed when the table's earlier refreshes have ended, and done when this one has.
+	ready, done chan struct{}
+	record      Record
+	// progress is where a refresh that succeeded has left the table.
+	progress Progress
+	// result shows the table as this refresh left it. It is taken only if the round reads the table.
+	result *storage.Snapshot
+}
+
+func (r *round) takeTurn(ctx context.Context, n *node) {
+	defer close(n.done)
+	locks := r.refresher.store.Begin()
+	defer locks.Rollback()
+	if err := r.await(ctx, n, locks); err != nil {
+		n.err, n.record = err, Record{Table: n.table.ID, State: Cancelled, Trigger: r.trigger, DataTimestamp: r.dataTimestamp}
+		r.refresher.leave(n, 0)
+		return
+	}
+	started := r.refresher.options.Clock.Now()
+	defer r.refresher.admit(ctx)()
+	n.record = r.refresh(ctx, n)
+	if n.isRead {
+		n.result = r.refresher.store.Snapshot()
+	}
+	if r.trigger == Scheduled && n.record.State == Failed && n.record.failures%FailureLimit == 0 {
+		if err := r.refresher.options.Suspend(n.table.ID); err != nil {
+			r.refresher.options.Logger.Error("cannot suspend a failing dynamic table", "table", n.table.Name, "error", err)
+		}
+	}
+	r.refresher.leave(n, r.refresher.options.Clock.Now().Sub(started))
+}
+
+// await returns when the table's earlier refreshes and its upstreams' have ended, and it is locked.
+func (r *round) await(ctx context.Context, n *node, locks *storage.Tx) error {
+	events := []chan struct{}{n.ready}
+	for _, upstream := range n.upstreams {
+		events = append(events, upstream.done)
+	}
+	if r.trigger == Manual {
+		// Tables that are listed together see each other even across a boundary.
+		for _, listed := range r.order[:n.position] {
+			if n.reads(listed.table.ID) {
+				events = append(events, listed.done)
+			}
+		}
+	}
+	for _, event := range events {
+		if isClosed(event) {
+			continue // A refresh that can begin records its own cancellation.
+		}
+		select {
+		case <-event:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	for _, upstream := range n.upstreams {
+		if upstream.record.Start.IsZero() {
+			return upstream.err // It never began, and so has not failed.
+		}
+	}
+	timeout := storage.NoTimeout
+	if r.trigger == Scheduled && r.refresher.manualClock {
+		// The lock may be held by the very session that is advancing the clock.
+		timeout = 0
+	}
+	if err := locks.Lock(ctx, uint64(n.table.ID), timeout); err != nil || n.publish != nil {
+		return err
+	}
+	now, err := dynamicTable(r.refresher.options.Catalog.Snapshot(), n.table.ID)
+	if err == nil && !sameRows(now, n.table) {
+		return errRedefined
+	}
+	return err
+}
+
+var errRedefined = sqlerr.New(sqlerr.Conflict, "the dynamic table was redefined while its refresh waited")
+
+// sameRows reports whether two definitions of a table call for the same refresh.
+func sameRows(a, b *catalog.Object) bool {
+	return a == b || slices.Equal(a.Table.Columns, b.Table.Columns) && slices.Equal(a.Table.Key, b.Table.Key) &&
+		a.Dynamic.Query == b.Dynamic.Query && a.Dynamic.Mode == b.Dynamic.Mode && a.Dynamic.Region == b.Dynamic.Region
+}
+
+func isClosed(event chan struct{}) bool {
+	select {
+	case <-event:
+		return true
+	default:
+		return false
+	}
+}
+
+// admit waits until few enough refreshes are running, and returns what to call when this one has ended.
+func (r *Refresher) admit(ctx context.Context) func() {
+	if r.manualClock {
+		return func() {}
+	}
+	select {
+	case r.admitted <- struct{}{}:
+	case <-ctx.Done():
+		return func() {}
+	}
+	release := sync.OnceFunc(func() { <-r.admitted })
+	timer := time.AfterFunc(patience, release)
+	return func() {
+		timer.Stop()
+		release()
+	}
+}
+
+// leave ends a turn, and lets the next in the table's queue begin.
+func (r *Refresher) leave(n *node, took time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	a := r.activityOf(n.table.ID)
+	position := slices.Index(a.queue, n)
+	if a.queue = slices.Delete(a.queue, position, position+1); position > 0 {
+		return
+	}
+	if len(a.queue) > 0 {
+		close(a.queue[0].ready)
+	}
+	if a.settled = (settled{}); n.err != nil {
+		return
+	}
+	a.settled = settled{n.table, n.progress}
+	// Neither a refresh with nothing to do nor the first of an incremental table says what the next will take.
+	if action := n.record.Action; took > 0 && action != NoData && (action == Full || n.record.Number > 1) {
+		a.duration, r.measured = lag.Duration(a.duration, took), true
+		r.options.Reschedule()
+	}
+}
+
+// lastUpstream returns the upstream table whose refresh ended last, or 0.
+func (n *node) lastUpstream() catalog.ID {
+	if len(n.upstreams) == 0 {
+		return 0
+	}
+	return slices.MaxFunc(n.upstreams, func(a, b *node) int {
+		return cmp.Or(a.record.End.Compare(b.record.End), a.position-b.position)
+	}).table.ID
+}
