@@ -40,6 +40,7 @@ var suites = []suite{
 	{"answers", "TPC-H: the published answers, and DuckDB's after changes to all eight tables", (*bench).answers},
 	{"scaling", "the same change on a source ten times larger, for each kind of operator", (*bench).scaling},
 	{"lag", "on the real clock: a pipeline's lag under steady writes, and the cost of idle tables", (*bench).lag},
+	{"immutable", "a change to every dimension row, with and without an immutable region", (*bench).immutable},
 }
 
 func main() {
