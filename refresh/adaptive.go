@@ -10,8 +10,8 @@ import (
 const (
 	// smallWork is the number of rows below which neither way to refresh is worth choosing.
 	smallWork = 10_000
-	// suspectShare is the share of a source's rows, as a divisor, from which a change may cost as much as a rebuild.
-	suspectShare = 20
+	// minBudget keeps a pause of the machine from passing for a large change.
+	minBudget = 50 * time.Millisecond
 
 	tooLarge = "The change was so large that rebuilding was cheaper."
 )
@@ -41,9 +41,9 @@ func (s *step) measureChange() error {
 
 // commitAdaptively is commit, except that a table in mode ADAPTIVE or AUTO rebuilds if that is cheaper.
 //
-// That is plain when the change is as large as the sources. But a few rows of a small
-// table can touch all of a join, and counts do not show it. So a change to a fair
-// share of any source gets half the time of a rebuild, and is then given up for one.
+// That is plain when the change has more rows than the sources. But replacing the
+// rows of a small table can touch all of a join, or none of it, and counts do not show
+// which. Such a change gets half the time of a rebuild, and is then given up for one.
 func (s *step) commitAdaptively(ctx context.Context) error {
 	if err := s.measureChange(); err != nil {
 		return err
@@ -51,15 +51,16 @@ func (s *step) commitAdaptively(ctx context.Context) error {
 	if s.initial() || s.node.table.Dynamic.ConfiguredMode == catalog.Incremental {
 		return s.commit(ctx)
 	}
-	changed, suspect := int64(0), false
+	var changed, deleted int64
+	var shares float64
 	for _, change := range s.record.Changes {
-		changed += change.Inserted + change.Deleted
-		suspect = suspect || (change.Inserted+change.Deleted)*suspectShare >= change.rows
+		changed, deleted = changed+change.Inserted+change.Deleted, deleted+change.Deleted
+		shares += float64(change.Inserted+change.Deleted) / float64(max(1, change.rows))
 	}
-	if !suspect || max(changed, s.sourceRows) < smallWork {
+	if deleted == 0 || shares <= 1 || max(changed, s.sourceRows) < smallWork {
 		return s.commit(ctx)
 	}
-	if changed < s.sourceRows {
+	if changed <= s.sourceRows {
 		if done, err := s.commitWithinBudget(ctx); done {
 			return err
 		}
@@ -81,6 +82,3 @@ func (s *step) commitWithinBudget(ctx context.Context) (done bool, err error) {
 	err = s.commit(limited)
 	return err == nil || limited.Err() == nil || ctx.Err() != nil, err
 }
-
-// minBudget keeps a pause of the machine from passing for a large change.
-const minBudget = 50 * time.Millisecond

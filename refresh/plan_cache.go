@@ -21,15 +21,15 @@ type planCache struct {
 
 type cachedPlan struct {
 	*tablePlan
-	// bound is the dynamic table and its sources.
-	bound []*catalog.Object
+	table   *catalog.Object
+	sources []*catalog.Object
 }
 
 func (c *planCache) find(definitions *catalog.Snapshot, table *catalog.Object) *tablePlan {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	cached, found := c.plans[table.ID]
-	if !found || cached.bound[0] != table || !c.surrounds(definitions) || !allDefined(definitions, cached.bound) {
+	if !found || cached.table != table || !c.surrounds(definitions) || !allDefined(definitions, cached.sources) {
 		return nil
 	}
 	return cached.tablePlan
@@ -43,13 +43,13 @@ func (c *planCache) add(definitions *catalog.Snapshot, table *catalog.Object, p 
 		c.plans, c.surroundings = map[catalog.ID]cachedPlan{}, surroundingsOf(definitions)
 		c.compared, c.matches = definitions, true
 	}
-	bound := []*catalog.Object{table}
+	var sources []*catalog.Object
 	for _, dependency := range p.Dependencies {
 		if source := definitions.Get(catalog.ID(dependency.ID)); source != nil {
-			bound = append(bound, source)
+			sources = append(sources, source)
 		}
 	}
-	c.plans[table.ID] = cachedPlan{p, bound}
+	c.plans[table.ID] = cachedPlan{p, table, sources}
 }
 
 func (c *planCache) remove(table catalog.ID) {

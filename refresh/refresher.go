@@ -30,7 +30,7 @@ type Options struct {
 	Plan func(*catalog.Snapshot, *catalog.Object) (*planner.Query, expr.Env, error)
 	// Suspend suspends a table that has reached the FailureLimit. Only a Scheduler needs it.
 	Suspend func(catalog.ID) error
-	// Reschedule is told when a refresh has been timed on the real clock, since periods follow from that. It must not block.
+	// Reschedule is told when a refresh took longer than expected, which may shorten periods. It must not block.
 	Reschedule func()
 	// Region returns the immutable region of a dynamic table that has one.
 	Region func(*catalog.Object) (*immutable.Region, error)

@@ -8,7 +8,7 @@ import (
 	"github.com/dyntab/dyntab/lag"
 )
 
-// topology is the graph of all dynamic tables under one version of the catalog. It never changes.
+// topology is a graph as package lag sees it. It never changes.
 type topology struct {
 	*graph
 	// lags and suspensions are in the graph's order.
@@ -16,7 +16,7 @@ type topology struct {
 	suspensions []lag.Suspension
 }
 
-// topologyOf returns the topology of committed definitions.
+// topologyOf returns the topology of all the dynamic tables in committed definitions.
 func (r *Refresher) topologyOf(definitions *catalog.Snapshot) *topology {
 	t := r.lastTopology.Load()
 	if t == nil || t.definitions != definitions {
@@ -27,13 +27,17 @@ func (r *Refresher) topologyOf(definitions *catalog.Snapshot) *topology {
 }
 
 func (r *Refresher) newTopology(definitions *catalog.Snapshot) *topology {
-	t := &topology{graph: r.newGraph(definitions)}
+	g := r.newGraph(definitions)
 	for table := range definitions.All() {
 		if table.Dynamic != nil {
-			t.addBreakingCycles(table)
+			g.addBreakingCycles(table)
 		}
 	}
-	t.lags = make(lag.Graph, len(t.order))
+	return g.topology()
+}
+
+func (g *graph) topology() *topology {
+	t := &topology{graph: g, lags: make(lag.Graph, len(g.order))}
 	for i, n := range t.order {
 		dynamic := n.table.Dynamic
 		t.lags[i] = lag.Table{Name: n.table.Name, Target: dynamic.TargetLag}
@@ -59,9 +63,14 @@ func (g *graph) addBreakingCycles(table *catalog.Object) {
 	}
 }
 
-// CheckLags fails if a draft of the catalog gives a table a target lag that does not suit those around it.
-func (r *Refresher) CheckLags(draft *catalog.Snapshot) error {
-	return r.newTopology(draft.For(0)).checkLags(r.topologyOf(r.options.Catalog.Snapshot()))
+// CheckLag fails if a table asks to be fresher than one that it reads. Review does so too, but only at the commit.
+func (r *Refresher) CheckLag(definitions *catalog.Snapshot, table *catalog.Object) error {
+	g := r.newGraph(definitions)
+	n, err := g.add(table)
+	if err != nil {
+		return err
+	}
+	return g.topology().lags.Check(n.position)
 }
 
 // checkLags judges only the tables that are new or have a new lag or query, since DDL on a source is never refused.

@@ -148,8 +148,11 @@ func (r *Refresher) leave(n *node, took time.Duration) {
 	a.settled = settled{n.table, n.progress}
 	// Neither a refresh with nothing to do nor the first of an incremental table says what the next will take.
 	if action := n.record.Action; took > 0 && action != NoData && (action == Full || n.record.Number > 1) {
+		// Periods have room for a small rise, which can wait for the next tick.
+		if took > a.duration+a.duration/4 {
+			r.options.Reschedule()
+		}
 		a.duration, r.measured = lag.Duration(a.duration, took), true
-		r.options.Reschedule()
 	}
 }
 

@@ -33,7 +33,7 @@ func (x *execution) createDynamicTable(statement *syntax.CreateDynamicTable) (*R
 		if err := place(draft); err != nil {
 			return sqlerr.Locate(err, statement.Name.Pos())
 		}
-		if err := x.instance.refresher.CheckLags(draft.Snapshot); err != nil {
+		if err := x.instance.refresher.CheckLag(draft.For(0), c.object); err != nil {
 			return sqlerr.Locate(err, statement.Name.Pos())
 		}
 		backfill, err := x.backfill(c.object, statement.BackfillFrom)
