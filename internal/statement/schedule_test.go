@@ -2,6 +2,8 @@ package statement
 
 import (
 	"fmt"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -73,5 +75,47 @@ func TestTableThatMissedATickWhileClosedCatchesUpAtOnce(t *testing.T) {
 		synctest.Wait()
 		assert.Equal(t, "1", c.run("SELECT v FROM d"))
 		assert.Equal(t, "INCREMENTAL", c.run("SELECT refresh_action"+refreshes+" WHERE data_timestamp > DATEADD(hour, -3, CURRENT_TIMESTAMP())"))
+	})
+}
+
+// pausing opens a database on simulated time, in which each call of WORK takes as long as pause says.
+func pausing(t *testing.T, pause *atomic.Int64) client {
+	return connect(t, openSimulated(t, Options{}, func(int64) error {
+		time.Sleep(time.Duration(pause.Load()))
+		return nil
+	}))
+}
+
+func TestReplacingASmallTableRebuildsOnlyIfGoingOnIsSlow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var pause atomic.Int64
+		c := pausing(t, &pause)
+		c.run("CREATE TABLE facts AS "+numbers(20_000), "CREATE TABLE rates AS SELECT 1 AS v, 2::INT AS rate",
+			"CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT SUM(WORK(0, k * rate)) AS total FROM facts JOIN rates USING (v)")
+		const action = "SELECT total, refresh_action FROM d, TABLE(INFORMATION_SCHEMA.DYNAMIC_TABLE_REFRESH_HISTORY(RESULT_LIMIT => 1))"
+		assert.Equal(t, "599970000 INCREMENTAL", c.run("UPDATE rates SET rate = 3", "ALTER DYNAMIC TABLE d REFRESH", action))
+		pause.Store(int64(time.Millisecond))
+		assert.Equal(t, "799960000 REINITIALIZE", c.run("UPDATE rates SET rate = 4", "ALTER DYNAMIC TABLE d REFRESH", action))
+		assert.Equal(t, "799959996 INCREMENTAL", c.run("DELETE FROM facts WHERE k = 1", "ALTER DYNAMIC TABLE d REFRESH", action))
+	})
+}
+
+func TestQueuedRefreshObeysARegionThatWasSetWhileItWaited(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var pause atomic.Int64
+		c := pausing(t, &pause)
+		c.run("CREATE TABLE t AS SELECT 1 AS k, 1 AS v", "CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT k, WORK(0, v) AS v FROM t")
+		pause.Store(int64(time.Second))
+		var sessions sync.WaitGroup
+		for _, statements := range [][]string{
+			{"UPDATE t SET v = 2", "ALTER DYNAMIC TABLE d REFRESH"},
+			{"UPDATE t SET v = 3", "ALTER DYNAMIC TABLE d REFRESH"},
+			{"ALTER DYNAMIC TABLE d SET IMMUTABLE WHERE (k = 1)"},
+		} {
+			sessions.Go(func() { connect(t, c.instance).run(statements...) })
+			synctest.Wait()
+		}
+		sessions.Wait()
+		assert.Equal(t, "2", c.run("SELECT v FROM d"))
 	})
 }
