@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"internal/statement"},
 	{"internal/agenda", "internal/load"},
 	{"refresh"},
-	{"lag"},
+	{"immutable", "lag"},
 	{"incremental"},
 	{"planner"},
 	{"internal/catalog", "internal/expr", "internal/variant"},

@@ -48,7 +48,9 @@ func checkRegion(t *testing.T, random *rand.Rand, mode, query, predicate string)
 	fact := func() string {
 		return fmt.Sprintf("(CURRENT_DATE() + NULLIF(%d, 3), %d, %d)", random.IntN(12)-8, random.IntN(4), random.IntN(4))
 	}
-	insert := func() string { return "INSERT INTO facts VALUES " + fact() + strings.Repeat(", "+fact(), 2) + ", " + fact() }
+	insert := func() string {
+		return "INSERT INTO facts VALUES " + fact() + strings.Repeat(", "+fact(), 2) + ", " + fact()
+	}
 	at := func(clock string) string { return "(" + strings.ReplaceAll(predicate, "NOW", clock) + ")" }
 	c.run("CREATE TABLE facts (d DATE, k INT, n INT) CLUSTER BY (d)", "CREATE TABLE dims AS SELECT SEQ4() AS k, 1 AS w FROM TABLE(GENERATOR(ROWCOUNT => 3))",
 		insert(), insert(), "CREATE TABLE model AS "+query,
