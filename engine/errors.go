@@ -20,6 +20,7 @@ const (
 	ErrData        = sqlerr.Data // overflow, a bad cast, division by zero, a NULL where none may be
 	ErrLimit       = sqlerr.Limit
 	ErrConflict    = sqlerr.Conflict // with another transaction; trying again may succeed
+	ErrDenied      = sqlerr.Denied   // the role lacks a privilege; an object that it may not even see is ErrNotFound
 	ErrCorrupt     = sqlerr.Corrupt
 	ErrInternal    = sqlerr.Internal // a bug in dyntab; Error.Stack says where
 )

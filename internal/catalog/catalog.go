@@ -78,7 +78,7 @@ func (c *Catalog) Commit(edit func(*Edit) error, save func([]Change, []Entry) er
 	if err := edit(next); err != nil {
 		return err
 	}
-	changes := next.changesSince(base)
+	changes := next.ChangesSince(base)
 	entries, err := c.encode(changes)
 	if err != nil {
 		return err

@@ -77,8 +77,8 @@ type Change struct {
 	Old, New *Object
 }
 
-// changesSince returns the edit's net changes, in order of id.
-func (e *Edit) changesSince(base *Snapshot) []Change {
+// ChangesSince returns the edit's net changes, in order of id.
+func (e *Edit) ChangesSince(base *Snapshot) []Change {
 	var changes []Change
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(e.touched))) {
 		if change := (Change{Old: base.Get(id), New: e.Get(id)}); change.Old != change.New {

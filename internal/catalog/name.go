@@ -29,7 +29,11 @@ func (s *Snapshot) Resolve(in Context, kind Kind, name []string) (*Object, error
 	for _, sibling := range s.Children(parent, kind) {
 		siblings = append(siblings, sibling.Name)
 	}
-	return nil, sqlerr.New(sqlerr.NotFound, "%s %s does not exist%s", kind, strings.Join(name, "."), sqlerr.Suggest(last, siblings))
+	missing := "does not exist"
+	if s.shown != nil {
+		missing += " or not authorized"
+	}
+	return nil, sqlerr.New(sqlerr.NotFound, "%s %s %s%s", kind, strings.Join(name, "."), missing, sqlerr.Suggest(last, siblings))
 }
 
 // ResolveParent finds where an object of this kind and name is, or would be.

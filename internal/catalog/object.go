@@ -10,7 +10,7 @@ import (
 // ID identifies an object for good. A table's ID is also its id in storage.
 type ID uint64
 
-// Account is the parent of databases, warehouses and roles.
+// Account is the parent of databases, warehouses, roles and users.
 const Account ID = 0
 
 // Kind is a kind of object, spelled as messages spell it. Kinds are stored.
@@ -26,6 +26,7 @@ const (
 	KindSequence     Kind = "sequence"
 	KindWarehouse    Kind = "warehouse"
 	KindRole         Kind = "role"
+	KindUser         Kind = "user"
 )
 
 // kinds says where each kind of object lives.
@@ -38,7 +39,11 @@ var kinds = map[Kind]struct{ container, namespace Kind }{
 	KindSequence:     {KindSchema, KindSequence},
 	KindWarehouse:    {"", KindWarehouse},
 	KindRole:         {"", KindRole},
+	KindUser:         {"", KindUser},
 }
+
+// Kinds returns every kind of object.
+func Kinds() []Kind { return slices.Sorted(maps.Keys(kinds)) }
 
 // SQL spells the kind as statements do.
 func (k Kind) SQL() string { return strings.ToUpper(string(k)) }
@@ -68,6 +73,9 @@ type Object struct {
 	// Properties are settings that no query's result depends on, by upper-case
 	// name: DATA_RETENTION_TIME_IN_DAYS, WAREHOUSE_SIZE and so on.
 	Properties map[string]string `json:",omitzero"`
+	// Grants are those that a role or user holds, and PasswordHash is all that is kept of a user's password.
+	Grants       []Grant `json:",omitzero"`
+	PasswordHash string  `json:",omitzero"`
 
 	Table    *Table    `json:",omitzero"` // of a table or a dynamic table
 	View     *View     `json:",omitzero"`
@@ -130,6 +138,7 @@ func (o *Object) Columns() []Column {
 func (o *Object) Clone() *Object {
 	clone := *o
 	clone.Properties = maps.Clone(o.Properties)
+	clone.Grants = slices.Clone(o.Grants)
 	if o.Table != nil {
 		clone.Table = o.Table.clone()
 	}

@@ -12,6 +12,8 @@ type Snapshot struct {
 	byID, byName *btree.BTreeG[*Object]
 	// session is whose temporary objects are seen, or 0.
 	session SessionID
+	// shown picks the objects that can be found by name. Nil picks all.
+	shown func(*Object) bool
 }
 
 func emptySnapshot() *Snapshot {
@@ -36,6 +38,20 @@ func (s *Snapshot) For(session SessionID) *Snapshot {
 	return &seen
 }
 
+// Showing returns the snapshot in which only some objects can be found by name
+// or listed, or for nil all of them. Get and All still give every object.
+func (s *Snapshot) Showing(shown func(*Object) bool) *Snapshot {
+	if shown == nil && s.shown == nil {
+		return s
+	}
+	seen := *s
+	seen.shown = shown
+	return &seen
+}
+
+// Shows reports whether Showing has left an object in sight.
+func (s *Snapshot) Shows(object *Object) bool { return s.shown == nil || s.shown(object) }
+
 // Get returns the object with this id, or nil.
 func (s *Snapshot) Get(id ID) *Object {
 	object, _ := s.byID.Get(&Object{ID: id})
@@ -44,11 +60,13 @@ func (s *Snapshot) Get(id ID) *Object {
 
 // Lookup returns the child of parent that has this name in the namespace of kind, or nil.
 func (s *Snapshot) Lookup(parent ID, kind Kind, name string) *Object {
-	if object, ok := s.byName.Get(&Object{Parent: parent, Kind: kind, Name: name, Session: s.session}); ok {
+	if object, ok := s.byName.Get(&Object{Parent: parent, Kind: kind, Name: name, Session: s.session}); ok && s.Shows(object) {
 		return object
 	}
-	object, _ := s.byName.Get(&Object{Parent: parent, Kind: kind, Name: name})
-	return object
+	if object, ok := s.byName.Get(&Object{Parent: parent, Kind: kind, Name: name}); ok && s.Shows(object) {
+		return object
+	}
+	return nil
 }
 
 // Children returns the children of parent in the namespace of kind, in name order.
@@ -58,7 +76,7 @@ func (s *Snapshot) Children(parent ID, kind Kind) []*Object {
 		if object.Parent != parent || object.Kind.Namespace() != kind.Namespace() {
 			return false
 		}
-		if object.Session == 0 || object.Session == s.session {
+		if (object.Session == 0 || object.Session == s.session) && s.Shows(object) {
 			children = append(children, object)
 		}
 		return true

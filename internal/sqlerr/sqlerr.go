@@ -24,6 +24,7 @@ const (
 	Data        Kind = "invalid value" // overflow, a bad cast, division by zero, a NULL where none may be
 	Limit       Kind = "limit exceeded"
 	Conflict    Kind = "conflict with another transaction"
+	Denied      Kind = "insufficient privileges"
 	Corrupt     Kind = "damaged database"
 	Internal    Kind = "internal error"
 )

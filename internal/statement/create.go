@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/dyntab/dyntab/internal/access"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
@@ -13,7 +14,8 @@ import (
 type creation struct {
 	object *catalog.Object
 	// replaced is the object that OR REPLACE drops, or nil.
-	replaced *catalog.Object
+	replaced   *catalog.Object
+	copyGrants bool
 }
 
 // create does what every CREATE has in common. Unless IF NOT EXISTS skips it,
@@ -43,7 +45,7 @@ func (x *execution) create(kind catalog.Kind, head *syntax.Creation, build func(
 	case !head.OrReplace && !head.OrAlter:
 		return nil, sqlerr.At(head.Name.Pos(), sqlerr.Exists, "%s %s already exists", kind, name)
 	}
-	if err := build(creation{object: object, replaced: holder}); err != nil {
+	if err := build(creation{object: object, replaced: holder, copyGrants: head.CopyGrants}); err != nil {
 		return nil, err
 	}
 	return status("%s%s %s successfully created.", strings.ToUpper(string(kind[:1])), kind[1:], name), nil
@@ -73,7 +75,7 @@ func (x *execution) newObject(kind catalog.Kind, parent catalog.ID, name string)
 // nameHolder returns the object that keeps a new one from taking its name. A
 // temporary object and a permanent one do not stand in each other's way.
 func nameHolder(definitions *catalog.Snapshot, object *catalog.Object) *catalog.Object {
-	holder := definitions.For(object.Session).Lookup(object.Parent, object.Kind, object.Name)
+	holder := definitions.Showing(nil).For(object.Session).Lookup(object.Parent, object.Kind, object.Name)
 	if holder == nil || holder.Session != object.Session {
 		return nil
 	}
@@ -88,7 +90,10 @@ func (c creation) apply(edit *catalog.Edit) error {
 	if c.replaced != nil {
 		edit.Drop(c.replaced.ID)
 	}
-	return edit.Put(c.object)
+	if err := edit.Put(c.object); err != nil || c.replaced == nil || !c.copyGrants {
+		return err
+	}
+	return access.CopyGrants(edit, c.replaced.ID, c.object.ID)
 }
 
 // chooseContext returns the context to store with the text of a definition. As

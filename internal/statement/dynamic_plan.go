@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dyntab/dyntab/internal/access"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/expr/datetime"
@@ -51,6 +52,7 @@ func (in *Instance) planStored(definitions *catalog.Snapshot, object *catalog.Ob
 		catalog: definitions.For(0), snapshot: in.store.Snapshot(),
 	}
 	defer x.snapshot.Close()
+	x.limitTo(access.OfRole(definitions, object.Owner))
 	query, err := x.planAsTable(object)
 	return query, *x.env, err
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dyntab/dyntab/internal/access"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/sqlerr"
@@ -23,6 +24,8 @@ type execution struct {
 	// catalog and snapshot are the definitions and the rows at one moment.
 	catalog  *catalog.Snapshot
 	snapshot *storage.Snapshot
+	// rights limit the statement, and its catalog shows only what they reach.
+	rights access.Rights
 	// own is the statement's transaction when the session has none open, from its first lock or write.
 	own *transaction
 
@@ -49,6 +52,9 @@ func (s *Session) attempt(ctx context.Context, request Request) (result *Result,
 		}
 	}
 	x.pin()
+	if err := x.authorize(); err != nil {
+		return nil, err
+	}
 	return x.dispatch()
 }
 
@@ -80,6 +86,7 @@ func (x *execution) pin() {
 		x.snapshot.Close()
 	}
 	x.catalog = x.instance.catalog.Pin(func() { x.snapshot = x.instance.store.Snapshot() }).For(x.session.id)
+	x.limitTo(x.session.rightsIn(x.catalog))
 	if open := x.session.open; open != nil {
 		x.snapshot = x.snapshot.With(open.Tx)
 	}
@@ -151,8 +158,9 @@ func (x *execution) dispatch() (*Result, error) {
 	case *syntax.Undrop:
 		return nil, sqlerr.At(statement.Pos(), sqlerr.Unsupported, "UNDROP is not supported")
 	case *syntax.Grant:
-		// Every role holds every privilege, so there is nothing to grant or revoke.
-		return succeeded(), nil
+		return x.grant(statement)
+	case *syntax.ShowGrants:
+		return x.showGrants(statement)
 	case *syntax.Refresh:
 		return x.refresh(statement)
 	case *syntax.Check:

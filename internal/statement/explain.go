@@ -13,6 +13,9 @@ import (
 
 func (x *execution) explain(statement *syntax.Explain) (*Result, error) {
 	query, err := x.explained(statement)
+	if err == nil {
+		err = x.checkExplainable(query)
+	}
 	if err != nil {
 		return nil, err
 	}

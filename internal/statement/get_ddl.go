@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dyntab/dyntab/internal/access"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/sqlerr"
@@ -33,7 +34,11 @@ func (r resolver) getDDL(args []expr.Expr) (expr.Expr, error) {
 		if err != nil {
 			return vector.Value{}, err
 		}
-		return vector.VarcharValue(metadata.DDL(r.x.catalog, object, !args[2].Null && args[2].Int.Sign() != 0)), nil
+		if r.x.isSecret(object) {
+			return vector.Value{}, r.x.rights.Require(access.Ownership, object)
+		}
+		shown := r.x.catalog.Showing(func(inner *catalog.Object) bool { return r.x.catalog.Shows(inner) && !r.x.isSecret(inner) })
+		return vector.VarcharValue(metadata.DDL(shown, object, !args[2].Null && args[2].Int.Sign() != 0)), nil
 	}), nil
 }
 

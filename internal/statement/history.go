@@ -83,6 +83,14 @@ func (h *history) release(past *pastResult) {
 	past.batches, past.size, past.missing = nil, 0, tooLarge
 }
 
+// withhold drops the rows of all results so far, which a new role may have no right to.
+func (h *history) withhold() {
+	for _, past := range h.results {
+		h.release(past)
+		past.missing = "it ran under another role"
+	}
+}
+
 // at returns the nth statement of the session, counted from the end if n is negative, or nil.
 func (h *history) at(n int64) *pastResult {
 	i := n - 1 - int64(h.forgotten)

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dyntab/dyntab/internal/access"
 	"github.com/dyntab/dyntab/internal/agenda"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/clock"
@@ -20,11 +21,8 @@ import (
 	"github.com/dyntab/dyntab/storage"
 )
 
-// Where a session starts.
-const (
-	defaultDatabase = "DYNTAB"
-	defaultRole     = "ACCOUNTADMIN"
-)
+// defaultDatabase is where a session starts.
+const defaultDatabase = "DYNTAB"
 
 // Options say how to open an Instance.
 type Options struct {
@@ -119,10 +117,10 @@ func (in *Instance) start(logger *slog.Logger) error {
 	}
 	return in.editCatalog(func(edit *catalog.Edit) error {
 		now := in.clock.Now()
-		database := &catalog.Object{ID: in.catalog.NewID(), Kind: catalog.KindDatabase, Name: defaultDatabase, Owner: defaultRole, Created: now, Altered: now}
+		database := &catalog.Object{ID: in.catalog.NewID(), Kind: catalog.KindDatabase, Name: defaultDatabase, Owner: access.AccountAdmin, Created: now, Altered: now}
 		public := database.Clone()
 		public.ID, public.Parent, public.Kind, public.Name = in.catalog.NewID(), database.ID, catalog.KindSchema, catalog.PublicSchema
-		return errors.Join(edit.Put(database), edit.Put(public))
+		return errors.Join(edit.Put(database), edit.Put(public), access.Install(edit, in.catalog.NewID, now, database.ID, public.ID))
 	})
 }
 
@@ -157,6 +155,9 @@ func (in *Instance) publish(ctx context.Context, tx *storage.Tx, edit func(*cata
 	defer in.agenda.Changed()
 	reviewed := func(draft *catalog.Edit) error {
 		if err := edit(draft); err != nil {
+			return err
+		}
+		if err := access.Settle(draft, in.catalog.Snapshot()); err != nil {
 			return err
 		}
 		return in.refresher.Review(tx, draft.Snapshot)
@@ -196,16 +197,17 @@ func (in *Instance) Close() error {
 // Catalog returns the latest definitions.
 func (in *Instance) Catalog() *catalog.Snapshot { return in.catalog.Snapshot() }
 
-// NewSession starts a session in DYNTAB.PUBLIC.
+// NewSession starts a session of a user, in its default role. It checks no password.
 func (in *Instance) NewSession(user string) *Session {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.lastSession++
 	session := &Session{
 		instance: in, id: in.lastSession, closed: in.sessions == nil,
-		user: user, role: defaultRole, database: defaultDatabase, schema: catalog.PublicSchema,
+		database: defaultDatabase, schema: catalog.PublicSchema,
 		settings: settings{}, zone: time.UTC, variables: map[string]variable{},
 	}
+	session.logIn(in.Catalog(), user)
 	if !session.closed {
 		in.sessions[session.id] = session
 	}

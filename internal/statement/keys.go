@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dyntab/dyntab/internal/access"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/sqlerr"
@@ -54,6 +55,9 @@ func (x *execution) setReference(object *catalog.Object, key *catalog.Constraint
 	if parent != object.Parent || name != object.Name {
 		if referenced, err = x.find(catalog.KindTable, written.References); err != nil {
 			return err
+		}
+		if err := x.rights.Require(access.References, referenced); err != nil {
+			return sqlerr.Locate(err, written.References.Pos())
 		}
 	}
 	key.References, key.ReferencedColumns = referenced.ID, referenced.Table.PrimaryKey()

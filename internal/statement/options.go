@@ -119,6 +119,7 @@ var optionsByKind = map[catalog.Kind][]map[string]option{
 	catalog.KindDynamicTable: {storageOptions, trackingOptions, dynamicOptions},
 	catalog.KindSequence:     {sequenceOptions},
 	catalog.KindWarehouse:    {warehouseOptions},
+	catalog.KindUser:         {userOptions},
 }
 
 func findOption(kind catalog.Kind, name string) (option, error) {

@@ -3,6 +3,7 @@ package statement
 import (
 	"slices"
 
+	"github.com/dyntab/dyntab/internal/access"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/sqlerr"
@@ -43,14 +44,14 @@ func (r resolver) Relation(name []string) (*bind.Relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.relationOf(object), nil
+	return r.relationOf(object), r.x.rights.Require(access.Select, object)
 }
 
 func (r resolver) relationOf(object *catalog.Object) *bind.Relation {
 	definitions := r.x.catalog
 	relation := &bind.Relation{ID: uint64(object.ID), Name: object.Name, Columns: bindColumns(object.Columns())}
 	if object.View != nil {
-		relation.View = &bind.View{Query: object.View.Query, Catalog: resolver{r.x, definitions.ContextOf(object, object.View.Context)}}
+		relation.View = &bind.View{Query: object.View.Query, Catalog: resolver{r.x.asOwnerOf(object), definitions.ContextOf(object, object.View.Context)}}
 		return relation
 	}
 	stored, _ := r.x.snapshot.Table(uint64(object.ID))
@@ -88,7 +89,7 @@ func (r resolver) defaultOf(object *catalog.Object, column catalog.Column) (expr
 	if err != nil {
 		return nil, err
 	}
-	return r.bindDefault(parsed, column, r.x.catalog.ContextOf(object, column.Context))
+	return r.x.asOwnerOf(object).resolver().bindDefault(parsed, column, r.x.catalog.ContextOf(object, column.Context))
 }
 
 // bindDefault binds a default, which outlives the session and so sees none of its variables.
@@ -108,7 +109,7 @@ func (r resolver) Sequence(name []string) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.x.instance.nextValue(object.Name, *object.Sequence), nil
+	return r.x.instance.nextValue(object.Name, *object.Sequence), r.x.rights.Require(access.Usage, object)
 }
 
 // Function implements bind.Catalog.

@@ -21,6 +21,9 @@ type Session struct {
 	id       catalog.SessionID
 
 	user, role, warehouse string
+	userID                catalog.ID
+	secondaryRoles        []string
+	allRoles              bool // USE SECONDARY ROLES ALL
 	database, schema      string
 	settings              settings
 	zone                  *time.Location

@@ -32,7 +32,7 @@ func open(t *testing.T, options Options) *Instance {
 }
 
 func connect(t *testing.T, instance *Instance) client {
-	return client{t, instance.NewSession("TESTER")}
+	return client{t, instance.NewSession("root")}
 }
 
 // try returns the values of a statement's rows, with spaces between them.

@@ -128,7 +128,7 @@ func (x *execution) reportOn(list metadata.Listing, scope *catalog.Object) (*rep
 
 func (x *execution) inspector() *metadata.Inspector {
 	return &metadata.Inspector{
-		Catalog: x.catalog, Snapshot: x.snapshot, Peek: x.instance.peek,
+		Catalog: x.catalog, Snapshot: x.snapshot, Peek: x.instance.peek, IsSecret: x.isSecret,
 		IsCurrent: func(object *catalog.Object) bool { return x.session.isUsing(x.catalog, object) },
 	}
 }

@@ -11,17 +11,17 @@ import (
 )
 
 func (x *execution) use(statement *syntax.Use) (*Result, error) {
+	if statement.Kind == syntax.RoleObject || statement.Kind == syntax.SecondaryRoles {
+		return succeeded(), x.useRoles(statement)
+	}
 	parts, err := x.nameParts(statement.Name)
 	if err != nil {
 		return nil, err
 	}
 	switch statement.Kind {
-	case syntax.RoleObject:
-		x.session.role = parts[len(parts)-1]
 	case syntax.WarehouseObject:
 		// A warehouse that was never created is the default worker pool.
 		x.session.warehouse = parts[len(parts)-1]
-	case "SECONDARY ROLES":
 	default:
 		kind := catalog.KindDatabase
 		if statement.Kind == syntax.SchemaObject || statement.Kind == "" && len(parts) > 1 {
@@ -95,6 +95,8 @@ func (s *Session) follow(definitions *catalog.Snapshot, old, renamed *catalog.Ob
 	case !s.isUsing(definitions, old):
 	case old.Kind == catalog.KindDatabase:
 		s.database = renamed.Name
+	case old.Kind == catalog.KindRole:
+		s.role = renamed.Name
 	default:
 		s.use(definitions, renamed)
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 var objectKinds = []ObjectKind{
-	DatabaseObject, SchemaObject, TableObject, ViewObject, DynamicTableObject, SequenceObject, WarehouseObject, RoleObject,
+	DatabaseObject, SchemaObject, TableObject, ViewObject, DynamicTableObject, SequenceObject, WarehouseObject, RoleObject, UserObject,
 }
 
 // unsupportedKinds are kinds of object that Snowflake or MySQL has. A kind comes before any that it starts with.
@@ -15,12 +15,15 @@ var unsupportedKinds = []string{
 	"STREAM", "TASK", "FUNCTION", "AGGREGATE FUNCTION", "EXTERNAL FUNCTION", "PROCEDURE", "STAGE", "FILE FORMAT", "PIPE",
 	"MATERIALIZED VIEW", "RECURSIVE VIEW", "SEMANTIC VIEW", "EXTERNAL TABLE", "EXTERNAL VOLUME", "ICEBERG TABLE",
 	"DYNAMIC ICEBERG TABLE", "HYBRID TABLE", "EVENT TABLE", "MASKING POLICY", "ROW ACCESS POLICY", "AGGREGATION POLICY",
-	"PROJECTION POLICY", "NETWORK POLICY", "NETWORK RULE", "TAG", "USER", "ACCOUNT", "DATABASE ROLE", "SHARE", "ALERT",
+	"PROJECTION POLICY", "NETWORK POLICY", "NETWORK RULE", "TAG", "ACCOUNT", "DATABASE ROLE", "SHARE", "ALERT",
 	"SECRET", "MODEL", "STREAMLIT", "NOTEBOOK", "RESOURCE MONITOR", "COMPUTE POOL", "STORAGE INTEGRATION",
 	"API INTEGRATION", "NOTIFICATION INTEGRATION", "SECURITY INTEGRATION", "CATALOG INTEGRATION",
 	"EXTERNAL ACCESS INTEGRATION", "INTEGRATION", "CORTEX SEARCH SERVICE", "GIT REPOSITORY", "RESULT",
 	"INDEX", "UNIQUE INDEX", "TRIGGER",
 }
+
+// IsForeign reports whether the kind is one that Snowflake or MySQL has, and that is not supported.
+func (k ObjectKind) IsForeign() bool { return slices.Contains(unsupportedKinds, string(k)) }
 
 // objectKind reads the kind of object that a verb acts on.
 func (p *parser) objectKind(verb string) ObjectKind {
@@ -48,7 +51,7 @@ func (p *parser) create(at Place) Statement {
 	c.Transient = !c.Temporary && p.accept("TRANSIENT")
 	kind := p.objectKind("CREATE")
 	c.IfNotExists = p.accept("IF NOT EXISTS")
-	c.Name = p.name()
+	c.Name, c.CopyGrants = p.name(), p.copiesGrants()
 	c.IfNotExists = p.accept("IF NOT EXISTS") || c.IfNotExists
 	switch {
 	case c.IfNotExists && (c.OrReplace || c.OrAlter):

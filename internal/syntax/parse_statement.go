@@ -37,7 +37,7 @@ var statementRules = map[string]func(*parser, Place) Statement{
 	"USE": (*parser).use, "SET": (*parser).setVariables, "UNSET": (*parser).unsetVariables,
 	"BEGIN": (*parser).begin, "START": (*parser).startTransaction,
 	"COMMIT": (*parser).commit, "ROLLBACK": (*parser).rollback,
-	"GRANT": (*parser).grant, "REVOKE": (*parser).grant,
+	"GRANT": (*parser).grant, "REVOKE": (*parser).revoke,
 }
 
 func (p *parser) statement() Statement {
@@ -88,18 +88,18 @@ func (p *parser) rollback(at Place) Statement {
 }
 
 func (p *parser) use(at Place) Statement {
-	if p.accept("SECONDARY ROLES") {
-		first := list(p, p.word)[0]
-		return &Use{Place: at, Kind: "SECONDARY ROLES", Name: Name{Place: first.Place, Parts: []string{first.Name}}}
-	}
 	use := &Use{Place: at}
+	if p.accept("SECONDARY ROLES", "SECONDARY ROLE") {
+		if use.Kind, use.AllRoles = SecondaryRoles, p.accept("ALL"); !use.AllRoles && !p.accept("NONE") {
+			use.Roles = list(p, p.nameOrString)
+		}
+		return use
+	}
 	if next := p.ahead(1); next.kind == wordToken || next.kind == quotedToken || next.kind == stringToken {
 		use.Kind = p.objectKind("USE")
 	}
-	if p.peek().kind == stringToken {
-		use.Name = p.nameInString()
-	} else {
-		use.Name = p.name()
+	if use.Name = p.nameOrString(); use.Kind == RoleObject {
+		use.Roles = []Name{use.Name}
 	}
 	return use
 }
@@ -122,23 +122,6 @@ func (p *parser) setVariables(at Place) Statement {
 
 func (p *parser) unsetVariables(at Place) Statement {
 	return &UnsetVariables{Place: at, Names: oneOrList(p, p.ident)}
-}
-
-func (p *parser) grant(at Place) Statement {
-	start := p.next - 1
-	grantee := "TO"
-	if p.token(start).is("REVOKE") {
-		grantee = "FROM"
-	}
-	for !p.at(grantee) && !p.atEnd() && p.peek().kind != badToken {
-		p.next++
-	}
-	p.expect(grantee)
-	p.word()
-	for !p.atEnd() && p.peek().kind != badToken {
-		p.next++
-	}
-	return &Grant{Place: at, Text: p.textFrom(start)}
 }
 
 func (p *parser) explain(at Place) Statement {
@@ -177,9 +160,9 @@ var (
 )
 
 func (p *parser) show(at Place) Statement {
-	show := &Show{Place: at, Terse: p.accept("TERSE"), Kind: p.pluralKind(), History: p.accept("HISTORY")}
+	show := &Show{Place: at, Terse: p.accept("TERSE"), Kind: p.pluralKind("SHOW"), History: p.accept("HISTORY")}
 	if show.Kind == "GRANT" || show.Kind == "FUTURE GRANT" {
-		p.fail(at, sqlerr.Unsupported, "SHOW GRANTS is not supported")
+		return p.showGrants(&ShowGrants{Place: at, Future: show.Kind != "GRANT"})
 	}
 	p.showPattern(show)
 	if p.accept("IN", "FROM", "FOR") {
@@ -213,7 +196,7 @@ func (p *parser) showPattern(show *Show) {
 }
 
 // pluralKind reads words up to the first that is a plural, and returns them in the singular.
-func (p *parser) pluralKind() ObjectKind {
+func (p *parser) pluralKind(verb string) ObjectKind {
 	var kind []string
 	for p.peek().kind == wordToken && !p.peek().in(showClauses) {
 		word := p.advance().text
@@ -229,6 +212,6 @@ func (p *parser) pluralKind() ObjectKind {
 	if kind == nil {
 		p.expected("a kind of object, such as TABLES")
 	}
-	p.fail(p.token(p.next-len(kind)).place(), sqlerr.Unsupported, "SHOW %s is not supported", strings.Join(kind, " "))
+	p.fail(p.token(p.next-len(kind)).place(), sqlerr.Unsupported, "%s %s is not supported", verb, strings.Join(kind, " "))
 	return ""
 }

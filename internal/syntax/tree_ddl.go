@@ -13,6 +13,9 @@ const (
 	SequenceObject     ObjectKind = "SEQUENCE"
 	WarehouseObject    ObjectKind = "WAREHOUSE"
 	RoleObject         ObjectKind = "ROLE"
+	UserObject         ObjectKind = "USER"
+	AccountObject      ObjectKind = "ACCOUNT"
+	SecondaryRoles     ObjectKind = "SECONDARY ROLES"
 	ColumnObject       ObjectKind = "COLUMN"
 )
 
@@ -21,7 +24,7 @@ const (
 //
 // Other spellings arrive in this form. LAG is TARGET_LAG, COMMENT 's' is COMMENT,
 // a sequence's START WITH and INCREMENT BY are START and INCREMENT, and ORDER and
-// NOORDER are ORDER = TRUE and FALSE. COPY GRANTS and tags, which change no result, are dropped.
+// NOORDER are ORDER = TRUE and FALSE. Tags, which change no result, are dropped.
 type Option struct {
 	Place
 	Name string
@@ -42,10 +45,11 @@ type Creation struct {
 	Name                            Name
 	OrReplace, OrAlter, IfNotExists bool
 	Transient, Temporary            bool
+	CopyGrants                      bool
 	Options                         []Option
 }
 
-// CreateObject creates a database, schema, sequence, warehouse or role.
+// CreateObject creates a database, schema, sequence, warehouse, role or user.
 type CreateObject struct {
 	Creation
 	Kind  ObjectKind

@@ -100,11 +100,13 @@ type Commit struct{ Place }
 type Rollback struct{ Place }
 
 // Use is USE [kind] name. Kind is "" for a bare USE, which names a database or database.schema.
-// For USE SECONDARY ROLES it is "SECONDARY ROLES", and Name is the first of them.
 type Use struct {
 	Place
 	Kind ObjectKind
 	Name Name
+	// Roles has the name after USE ROLE, or those after USE SECONDARY ROLES, where ALL sets AllRoles.
+	Roles    []Name
+	AllRoles bool
 }
 
 // SetVariables is SET a = e or SET (a, b) = (e, f). Values has an expression for
@@ -178,10 +180,31 @@ type Check struct {
 	Table Name
 }
 
-// Grant is GRANT or REVOKE. Only its text is kept.
+// Grant is GRANT or REVOKE, either of Roles or of privileges.
 type Grant struct {
 	Place
-	Text string
+	Revoke bool
+	Roles  []Name
+	// Privileges is nil for ALL.
+	Privileges []Ident
+	// Kind and Name are the object. With InKind, Name is a container of ALL or FUTURE objects of that Kind.
+	Kind, InKind ObjectKind
+	Name         Name
+	Future       bool
+
+	GranteeKind ObjectKind
+	Grantee     Name
+	// GrantOption is WITH GRANT OPTION or GRANT OPTION FOR, and RevokeCurrent is REVOKE CURRENT GRANTS.
+	GrantOption, RevokeCurrent, Cascade bool
+}
+
+// ShowGrants is SHOW [FUTURE] GRANTS. Unless To or Of is set, it is ON or IN the
+// object. A bare one is To a user with no Name.
+type ShowGrants struct {
+	Place
+	Future, To, Of bool
+	Kind           ObjectKind
+	Name           Name
 }
 
 func (*Query) statement()          {}
@@ -205,4 +228,5 @@ func (*Describe) statement()       {}
 func (*Explain) statement()        {}
 func (*Refresh) statement()        {}
 func (*Check) statement()          {}
+func (*ShowGrants) statement()     {}
 func (*Grant) statement()          {}

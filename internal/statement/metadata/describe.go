@@ -16,6 +16,8 @@ func Description(object *catalog.Object) Listing {
 		return Listing{Headings: headings, Kinds: []catalog.Kind{catalog.KindSchema}, rows: kindRecord}
 	case catalog.KindSchema:
 		return Listing{Headings: headings, Kinds: relationKinds, rows: kindRecord}
+	case catalog.KindUser:
+		return Listings[syntax.UserObject]
 	case catalog.KindSequence:
 		return Listings[syntax.SequenceObject]
 	case catalog.KindTable, catalog.KindDynamicTable, catalog.KindView:

@@ -14,6 +14,8 @@ type Inspector struct {
 	Snapshot *storage.Snapshot
 	// IsCurrent reports whether the session is using a database, schema, warehouse or role.
 	IsCurrent func(*catalog.Object) bool
+	// IsSecret reports whether the query of a view is to be left out.
+	IsSecret func(*catalog.Object) bool
 	// Peek returns the value that a sequence will give next.
 	Peek func(name string, sequence catalog.Sequence) (int64, error)
 }
@@ -68,6 +70,9 @@ var Listings = map[syntax.ObjectKind]Listing{
 		rows:     warehouseRecords},
 	syntax.RoleObject: {Kinds: []catalog.Kind{catalog.KindRole},
 		Headings: "created_on TIMESTAMP, name, is_default, is_current, owner, comment"},
+	syntax.UserObject: {Kinds: []catalog.Kind{catalog.KindUser}, rows: userRecords,
+		Headings: `name, created_on TIMESTAMP, login_name, display_name, first_name, last_name, email, comment, disabled,
+		default_warehouse, default_namespace, default_role, owner, has_password, type`},
 	syntax.ColumnObject: {Kinds: relationKinds,
 		Headings: "table_name, schema_name, column_name, data_type, null?, default, kind, expression, comment, database_name, autoincrement",
 		rows:     shownColumnRecords},

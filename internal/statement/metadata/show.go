@@ -33,7 +33,7 @@ func (in *Inspector) recordOf(object *catalog.Object) Record {
 		row["automatic_clustering"] = cmp.Or(object.Properties[catalog.AutomaticClustering], either(table.ClusterBy != nil, "ON", "OFF"))
 	}
 	if view := object.View; view != nil {
-		row["text"], row["is_secure"], row["is_materialized"] = view.Text, view.Secure, false
+		row["text"], row["is_secure"], row["is_materialized"] = either(in.IsSecret(object), "", view.Text), view.Secure, false
 	}
 	return row
 }
@@ -90,6 +90,14 @@ func warehouseRecords(in *Inspector, object *catalog.Object) ([]Record, error) {
 		"size": cmp.Or(set["WAREHOUSE_SIZE"], "X-Small"), "auto_suspend": cmp.Or(set["AUTO_SUSPEND"], "600"),
 		"auto_resume": cmp.Or(set["AUTO_RESUME"], "true"),
 	})}, nil
+}
+
+func userRecords(in *Inspector, user *catalog.Object) ([]Record, error) {
+	row := in.recordOf(user).with(Record{"login_name": user.Name, "display_name": user.Name, "disabled": false, "has_password": user.PasswordHash != ""})
+	for name, value := range user.Properties {
+		row[strings.ToLower(name)] = value
+	}
+	return []Record{row}, nil
 }
 
 // typeRecord is a type as the data_type of SHOW COLUMNS spells it.

@@ -59,6 +59,8 @@ type Call struct {
 	Snapshot *storage.Snapshot
 	// Executing returns the refresh of a table that is under way, if there is one.
 	Executing func(catalog.ID) (refresh.Record, bool)
+	// MayMonitor reports whether the caller may know of a table.
+	MayMonitor func(catalog.ID) bool
 }
 
 func (c *Call) has(name string) bool {
@@ -107,13 +109,14 @@ func (t table) at(when time.Time) *refresh.Revision {
 	return &t[i]
 }
 
-// tables returns all dynamic tables in order of name, dropped ones included.
+// tables returns the caller's dynamic tables in order of name, dropped ones included.
 func (c *Call) tables() ([]table, error) {
 	all, err := refresh.AllRevisions(c.Snapshot)
 	tables := make([]table, len(all))
 	for i, revisions := range all {
 		tables[i] = revisions
 	}
+	tables = slices.DeleteFunc(tables, func(t table) bool { return !c.MayMonitor(t.latest().Table) })
 	slices.SortStableFunc(tables, func(a, b table) int { return slices.Compare(a.latest().Path, b.latest().Path) })
 	return tables, err
 }

@@ -100,7 +100,7 @@ func (s script) runOn(ctx context.Context, options statement.Options) (ran int, 
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, instance.Close()) }()
-	session := instance.NewSession("TESTER")
+	session := instance.NewSession("root")
 	for i, r := range s {
 		rows, err := execute(ctx, session, r.sql)
 		if err == nil && r.kinds != nil && spellRows(rows) != spellRows(r.rows) {
