@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -43,6 +44,29 @@ func (s *session) SetSessionVariable(ctx *sql.Context, name string, value any) e
 		return err
 	}
 	return sqlerr.New(sqlerr.Unsupported, "changing %s is not supported; %s", name, advice)
+}
+
+// authorizeChatter keeps an ordinary role to its own connection.
+func (s *session) authorizeChatter(parsed ast.Statement) error {
+	deed := ""
+	switch parsed := parsed.(type) {
+	case *ast.Kill:
+		deed = "run KILL"
+	case *ast.Show:
+		if strings.EqualFold(parsed.Type, "processlist") {
+			deed = "list the connections"
+		}
+	case *ast.Set:
+		for _, assignment := range parsed.Exprs {
+			if !slices.Contains([]ast.SetScope{ast.SetScope_None, ast.SetScope_Session, ast.SetScope_User}, assignment.Scope) {
+				deed = "set a global variable"
+			}
+		}
+	}
+	if deed == "" {
+		return nil
+	}
+	return s.statements.Rights().RequireAdministrator(deed)
 }
 
 // runChatter has go-mysql-server answer a statement about the connection. Such answers are short.

@@ -32,9 +32,9 @@ type Result struct {
 	RowsAffected int64
 }
 
-func newConn(db *DB, id uint32) *Conn {
+func newConn(db *DB, id uint32, user string) *Conn {
 	gateway() // it sets up the status variables that the process list counts in
-	conn := &Conn{db: db, session: newSession(db.instance, id)}
+	conn := &Conn{db: db, session: newSession(db.instance, id, user)}
 	db.processes.AddConnection(id, conn.session.Client().Address)
 	db.processes.ConnectionReady(conn.session)
 	return conn

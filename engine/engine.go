@@ -11,6 +11,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/dyntab/dyntab/engine/internal/borrowed"
+	"github.com/dyntab/dyntab/internal/access"
+	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/statement"
 )
 
@@ -56,15 +58,22 @@ func Open(options Options) (*DB, error) {
 	return &DB{instance: instance, processes: quietProcessList{sqle.NewProcessList()}, conns: map[uint32]*Conn{}}, nil
 }
 
-// Connect starts a session in DYNTAB.PUBLIC.
-func (db *DB) Connect() (*Conn, error) {
+// Connect starts a session of root, who may do everything, in DYNTAB.PUBLIC.
+func (db *DB) Connect() (*Conn, error) { return db.ConnectAs(administrator) }
+
+// ConnectAs starts a session of a user, in the user's default role. It asks
+// for no password: the process that opened the database is trusted.
+func (db *DB) ConnectAs(user string) (*Conn, error) {
+	if access.User(db.instance.Catalog(), user) == nil {
+		return nil, sqlerr.New(sqlerr.Denied, "user %s does not exist or is disabled", user)
+	}
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	if db.conns == nil {
 		return nil, fmt.Errorf("the database is %w", ErrClosed)
 	}
 	db.lastID++
-	conn := newConn(db, db.lastID)
+	conn := newConn(db, db.lastID, user)
 	db.conns[db.lastID] = conn
 	return conn, nil
 }

@@ -31,11 +31,11 @@ type session struct {
 	statements *statement.Session
 }
 
-func newSession(instance *statement.Instance, id uint32) *session {
-	client := sql.Client{User: administrator, Address: "localhost"}
+func newSession(instance *statement.Instance, id uint32, user string) *session {
+	client := sql.Client{User: user, Address: "localhost"}
 	return &session{
 		BaseSession: sql.NewBaseSessionWithClientServer("localhost", client, id),
-		statements:  instance.NewSession(administrator),
+		statements:  instance.NewSession(user),
 	}
 }
 
@@ -52,6 +52,9 @@ func (s *session) run(ctx *sql.Context, text string, parameters []vector.Value) 
 	if !ours {
 		if len(parameters) > 0 {
 			return source{}, sqlerr.New(sqlerr.Invalid, "a statement about the connection takes no parameters")
+		}
+		if err := s.authorizeChatter(parsed); err != nil {
+			return source{}, err
 		}
 		return runChatter(ctx, text, parsed)
 	}

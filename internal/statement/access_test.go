@@ -132,6 +132,7 @@ func TestDefinitionsReadWithTheirOwnersRights(t *testing.T) {
 	assert.Equal(t, "1", ann.run("CREATE TEMP TABLE pay (id INT)", "SELECT * FROM safe"))
 	assert.NotContains(t, ann.run("DROP TABLE pay", "SHOW VIEWS LIKE 'safe'"), "FROM pay")
 	assert.NotContains(t, ann.run("SELECT * FROM information_schema.views WHERE table_name = 'SAFE'"), "FROM pay")
+	assert.Contains(t, root.run("SELECT * FROM information_schema.views WHERE table_name = 'SAFE'"), "FROM pay")
 	ann.fails(sqlerr.Denied, "SELECT GET_DDL('view', 'safe')")
 	ann.fails(sqlerr.Denied, "EXPLAIN SELECT * FROM safe")
 

@@ -64,7 +64,7 @@ func (in *Inspector) informationRecord(object *catalog.Object) Record {
 	}
 	switch {
 	case object.View != nil:
-		row["table_type"], row["view_definition"], row["is_secure"] = "VIEW", row["text"], yesOrNo(object.View.Secure)
+		row["table_type"], row["view_definition"], row["is_secure"] = "VIEW", shown["text"], yesOrNo(object.View.Secure)
 	case object.Table != nil:
 		row["table_type"], row["clustering_key"] = either(object.Session != 0, "TEMPORARY TABLE", "BASE TABLE"), orNull(clusteringText(object.Table))
 	}
