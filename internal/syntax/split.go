@@ -18,6 +18,9 @@ type Source struct {
 	Start sqlerr.Position
 }
 
+// IsCommand reports whether s is a command of the shell, which starts with a dot and ends with its line.
+func (s Source) IsCommand() bool { return strings.HasPrefix(s.Text, ".") }
+
 // Locate moves the position of an error in s.Text to the same place in the
 // script. An error that has no position gets that of the statement.
 func (s Source) Locate(err error) error {
@@ -51,8 +54,7 @@ func NewSplitter(script io.Reader) *Splitter {
 	return &Splitter{input: bufio.NewReader(script), position: sqlerr.Position{Line: 1, Column: 1}}
 }
 
-// Pending reports whether part of a statement has been read. The script's
-// reader may call it to choose a prompt.
+// Pending reports whether part of a statement has been read.
 func (s *Splitter) Pending() bool { return len(s.text) > 0 }
 
 // Next returns the next statement that is not empty, or io.EOF. The last needs
@@ -64,6 +66,11 @@ func (s *Splitter) Next() (Source, error) {
 			s.start = s.position
 		}
 		switch r := s.read(); {
+		case r == '.' && leading:
+			s.readWhile(func(r rune) bool { return r != '\n' })
+			if s.err == nil {
+				return s.take(len(s.text)), nil
+			}
 		case r == ';' && !leading:
 			return s.take(len(s.text) - 1), nil
 		case r == ';', isBlank(r), s.comment(r):
@@ -168,6 +175,20 @@ func (s *Splitter) finishToken(first rune) {
 		}
 	case isWordPart(first):
 		s.readWhile(isWordPart)
+	}
+}
+
+// IsComplete reports whether script ends between statements, and not inside one or inside a comment.
+func IsComplete(script string) bool {
+	// A command is a statement of its own only if all before it has ended.
+	const probe = ".probe"
+	var last Source
+	for s := NewSplitter(strings.NewReader(script + "\n" + probe)); ; {
+		source, err := s.Next()
+		if err != nil {
+			return last.Text == probe
+		}
+		last = source
 	}
 }
 
