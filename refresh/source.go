@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/dyntab/dyntab/incremental"
+	"github.com/dyntab/dyntab/internal/progress"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/storage"
 )
@@ -32,4 +33,29 @@ type changes struct {
 
 func (c changes) Read(ctx context.Context, read incremental.Read, emit func(*vector.Batch) error) error {
 	return c.to[read.Table].Changes(ctx, storage.Read(read), c.from[read.Table], emit)
+}
+
+// metered returns source, counting its rows for whoever watches the progress of ctx.
+// Only of whole tables is it known beforehand how many rows there are.
+func (s *step) metered(ctx context.Context, source incremental.Source, whole bool) incremental.Source {
+	var total int64
+	if whole {
+		total = s.sourceRows
+	}
+	if task := progress.Start(ctx, "refreshing "+s.node.table.Name, progress.Rows, total); task != nil {
+		return counted{source, task}
+	}
+	return source
+}
+
+type counted struct {
+	source incremental.Source
+	task   *progress.Task
+}
+
+func (c counted) Read(ctx context.Context, read incremental.Read, emit func(*vector.Batch) error) error {
+	return c.source.Read(ctx, read, func(batch *vector.Batch) error {
+		c.task.Add(batch.Len())
+		return emit(batch)
+	})
 }

@@ -227,6 +227,7 @@ func (s *step) compute(ctx context.Context, tx *storage.Tx) error {
 	} else {
 		run.Source, run.State, run.Since = changes{s.sources, s.last.Frontier}, tx.State(s.latest, s.id), s.last.DataTimestamp
 	}
+	run.Source = s.metered(ctx, run.Source, run.Initial)
 	if run.State != nil {
 		defer run.State.Close()
 	}

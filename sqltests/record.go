@@ -25,6 +25,8 @@ type record struct {
 	label   string
 	hasRows bool // whether "----" is there
 	want    []string
+	// wantAt is the index among the file's lines of want, or of where it would go.
+	wantAt int
 }
 
 // reader turns the lines of a file into records.
@@ -105,6 +107,9 @@ func (r *reader) record(header string, words []string) (record, error) {
 	}
 	if rec.hasRows && rec.types == "" {
 		return rec, errors.New(`only a query that succeeds has rows after "----"`)
+	}
+	if rec.wantAt = r.read; !rec.hasRows && isBlank(r.lines[r.read-1]) {
+		rec.wantAt--
 	}
 	// A row may start with #, so comments stay in, for the comparison to tell apart.
 	for rec.hasRows && r.read < len(r.lines) && !isBlank(r.lines[r.read]) {

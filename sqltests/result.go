@@ -91,28 +91,43 @@ func (r result) digest() string {
 	return fmt.Sprintf("%d%s%x", len(values), hashPhrase, hash.Sum(nil))
 }
 
-// difference returns how the result differs from the lines that a file expects,
-// or "" if it does not. They may be a row each, a value each, or a digest.
+// difference returns how the result differs from the lines that a file expects, or "" if it does not.
 func (r result) difference(want []string) string {
-	got, values := r.lines(), r.values()
-	if !slices.ContainsFunc(values, isComment) {
-		want = slices.DeleteFunc(slices.Clone(want), isComment)
+	want, _ = r.cutComments(want)
+	if got := r.linesLike(want); !slices.Equal(want, got) {
+		return diff(want, got)
 	}
+	return ""
+}
+
+// cutComments tells rows from comments. If a value of the result starts with #, all are taken for rows.
+func (r result) cutComments(lines []string) (rows, comments []string) {
+	hashIsData := slices.ContainsFunc(r.values(), isComment)
+	for _, line := range lines {
+		if isComment(line) && !hashIsData {
+			comments = append(comments, line)
+		} else {
+			rows = append(rows, line)
+		}
+	}
+	return rows, comments
+}
+
+// linesLike writes the result in the way that want is written: a row to a line, a value to a line, or as a digest.
+func (r result) linesLike(want []string) []string {
+	got := r.lines()
 	switch {
 	case slices.Equal(want, got):
-		return ""
+		return got
 	case len(want) == 1 && strings.Contains(want[0], hashPhrase):
-		got = []string{r.digest()}
+		return []string{r.digest()}
 	case len(want) > 0 && !slices.ContainsFunc(want, hasTab):
-		got = values
+		got = r.values()
 	}
-	if len(got) > 0 {
-		got = strings.Split(strings.Join(got, "\n"), "\n") // A value may hold line breaks of its own.
+	if len(got) == 0 {
+		return nil
 	}
-	if slices.Equal(want, got) {
-		return ""
-	}
-	return diff(want, got)
+	return strings.Split(strings.Join(got, "\n"), "\n") // A value may hold line breaks of its own.
 }
 
 func hasTab(line string) bool { return strings.Contains(line, "\t") }

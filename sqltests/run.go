@@ -20,6 +20,8 @@ type Options struct {
 	MemoryBudget int64
 	// NoCheck skips comparing each table with its query, computed afresh, after each incremental refresh.
 	NoCheck bool
+	// Rewrite replaces each wrong result in a file with the rows that the query gave.
+	Rewrite bool
 }
 
 // Failure is a record that did not do as its file says, or that could not be read.
@@ -28,6 +30,8 @@ type Failure struct {
 	// Line is where the record starts, counted from 1.
 	Line    int
 	Message string
+	// Rewritten says that the file now expects what the record gave. See Options.Rewrite.
+	Rewritten bool
 }
 
 func (f Failure) String() string { return fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Message) }
@@ -49,7 +53,11 @@ func Run(t *testing.T, path string, options Options) {
 			t.Parallel()
 			failures, err := RunFile(t.Context(), file, options)
 			for _, failure := range failures {
-				t.Errorf("\n%s", failure)
+				if failure.Rewritten {
+					t.Logf("rewritten:\n%s", failure)
+				} else {
+					t.Errorf("\n%s", failure)
+				}
 			}
 			if err != nil {
 				t.Error(err)
@@ -109,6 +117,7 @@ func RunFile(ctx context.Context, path string, options Options) (failures []Fail
 	}
 	r := runner{conn: conn, labelled: map[string]labelledResult{}}
 	for _, rec := range records {
+		corrections := len(r.corrections)
 		problem := r.run(ctx, rec)
 		if ctx.Err() != nil {
 			return failures, context.Cause(ctx)
@@ -116,12 +125,18 @@ func RunFile(ctx context.Context, path string, options Options) (failures []Fail
 		if problem == "" {
 			continue
 		}
-		failures = append(failures, Failure{Path: path, Line: rec.line, Message: problem + "\n" + indent(rec.sql)})
+		failures = append(failures, Failure{
+			Path: path, Line: rec.line, Message: problem + "\n" + indent(rec.sql),
+			Rewritten: options.Rewrite && len(r.corrections) > corrections,
+		})
 		if rec.types == "" && !rec.wantError {
 			break
 		}
 	}
-	return failures, nil
+	if options.Rewrite && r.corrections != nil {
+		err = os.WriteFile(path, []byte(rewrite(string(text), r.corrections)), 0o600)
+	}
+	return failures, err
 }
 
 func indent(text string) string { return "    " + strings.ReplaceAll(text, "\n", "\n    ") }

@@ -15,6 +15,8 @@ import (
 type runner struct {
 	conn     *engine.Conn
 	labelled map[string]labelledResult
+	// corrections would make the wrong results so far right.
+	corrections []correction
 }
 
 // labelledResult is the first result with some label, which the later ones must equal.
@@ -72,6 +74,9 @@ func (r *runner) query(ctx context.Context, rec record) string {
 	// A labelled query with no "----" is checked against its label alone.
 	if rec.label == "" || rec.hasRows {
 		if difference := got.difference(rec.want); difference != "" {
+			if fix, possible := correct(rec, got); possible && r.checkLabel(rec, got) == "" {
+				r.corrections = append(r.corrections, fix)
+			}
 			return "wrong result (- expected, + got):" + difference
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/dyntab/dyntab/cmd/dtshell/internal/display"
 	"github.com/dyntab/dyntab/engine"
 	"github.com/dyntab/dyntab/internal/expr/datetime"
 )
@@ -17,19 +18,36 @@ import (
 const usage = `Usage:
   dtshell [flags] [FILE...]      run the files, or -c, or standard input
   dtshell test [flags] PATH...   run sqllogictest files or folders
+  dtshell fmt [flags] [FILE...]  lay out the SQL of the files, or of standard input
 
 Flags:
   --db DIR          keep the database in DIR; without it the database is in memory
   -c SQL            run this text, after any files
-  --format FORMAT   table (the default), csv, tsv or json
+  --format FORMAT   table (the default), line, csv, tsv or json
   --keep-going      go on after a failed statement; the exit status is still 1
   --clock TIME      use a manual clock that starts at TIME, such as '2026-01-01 00:00:00'
   --dialect NAME    the dialect that connections start in: snowflake
   --memory SIZE     the budget for caches and operators together, such as 512MiB
+  --version         print the version
+  --help            print this text
 
 Flags of dtshell test:
   --memory SIZE     the budget of each file's database
   --no-check        do not compare tables with their queries after each incremental refresh
+  --rewrite         replace each wrong result in the files with what the query gave
+  --junit FILE      also write a report in JUnit's XML
+
+Flags of dtshell fmt:
+  --write           change the files in place
+  --check           list the files that would change, and fail if there are any
+  --hoist           move subqueries in FROM to common table expressions
+  --width N         the length of line to aim for (100)
+
+On a terminal the shell is interactive. Enter .help for its commands, which scripts can use too.
+
+Environment:
+  NO_COLOR          turns colour off
+  DTSHELL_HISTORY   the history file (~/.dtshell_history); if empty, none is kept
 
 Exit status: 0 success, 1 a statement or test failed, 2 wrong usage.
 `
@@ -39,25 +57,24 @@ type shellFlags struct {
 	database  engine.Options
 	files     []string
 	commands  []string
-	format    format
+	format    display.Format
 	keepGoing bool
+	version   bool
 }
 
 func parseShellFlags(args []string) (parsed shellFlags, err error) {
-	parsed.format = formats["table"]
+	parsed.format = display.Formats[0]
 	flags := newFlagSet(&parsed.database.MemoryBudget)
 	flags.StringVar(&parsed.database.Dir, "db", "", "")
 	flags.BoolVar(&parsed.keepGoing, "keep-going", false, "")
+	flags.BoolVar(&parsed.version, "version", false, "")
 	flags.Func("c", "", func(text string) error {
 		parsed.commands = append(parsed.commands, text)
 		return nil
 	})
-	flags.Func("format", "", func(name string) error {
-		var known bool
-		if parsed.format, known = formats[strings.ToLower(name)]; !known {
-			return errors.New("expected table, csv, tsv or json")
-		}
-		return nil
+	flags.Func("format", "", func(name string) (err error) {
+		parsed.format, err = display.FormatNamed(name)
+		return err
 	})
 	flags.Func("clock", "", func(text string) error {
 		start, ok := datetime.Parse(text, time.UTC)

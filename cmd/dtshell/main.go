@@ -1,4 +1,4 @@
-// Dtshell runs SQL on a dyntab database, and runs sqllogictest files.
+// Dtshell runs SQL on a dyntab database, runs sqllogictest files, and lays out SQL.
 //
 // Run it with --help for its flags, or see docs/shell.md.
 package main
@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/dyntab/dyntab/cmd/dtshell/internal/shell"
 )
 
 // The exit statuses.
@@ -24,9 +26,6 @@ type streams struct {
 	in       io.Reader
 	out, err io.Writer
 }
-
-// errReported says that something failed, and that the user has been told.
-var errReported = errors.New("a statement or test failed")
 
 // usageError is a mistake in the command line.
 type usageError struct{ error }
@@ -49,7 +48,7 @@ func run(ctx context.Context, args []string, std streams) int {
 	case misused:
 		fmt.Fprintf(std.err, "dtshell: %v\nRun dtshell --help for usage.\n", err)
 		return exitUsage
-	case !errors.Is(err, errReported):
+	case !errors.Is(err, shell.ErrReported):
 		fmt.Fprintf(std.err, "dtshell: %v\n", err)
 	}
 	return exitFailure
@@ -58,6 +57,8 @@ func run(ctx context.Context, args []string, std streams) int {
 func dispatch(ctx context.Context, args []string, std streams) error {
 	if len(args) > 0 {
 		switch args[0] {
+		case "fmt":
+			return runFormatter(args[1:], std)
 		case "test":
 			return runTests(ctx, args[1:], std)
 		case "serve":

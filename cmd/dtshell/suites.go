@@ -3,13 +3,19 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"runtime"
+	"slices"
+	"time"
 
+	"github.com/dyntab/dyntab/cmd/dtshell/internal/shell"
 	"github.com/dyntab/dyntab/sqltests"
 )
 
 // outcome is what running one file came to.
 type outcome struct {
+	file     string
+	elapsed  time.Duration
 	failures []sqltests.Failure
 	err      error
 }
@@ -19,6 +25,8 @@ func runTests(ctx context.Context, args []string, std streams) error {
 	var options sqltests.Options
 	flags := newFlagSet(&options.MemoryBudget)
 	flags.BoolVar(&options.NoCheck, "no-check", false, "")
+	flags.BoolVar(&options.Rewrite, "rewrite", false, "")
+	junit := flags.String("junit", "", "")
 	paths, err := parseFlags(flags, args)
 	if err != nil {
 		return err
@@ -42,29 +50,51 @@ func runTests(ctx context.Context, args []string, std streams) error {
 		go func() {
 			running <- struct{}{}
 			defer func() { <-running }()
+			start := time.Now()
 			failures, err := sqltests.RunFile(ctx, file, options)
-			outcomes[i] <- outcome{failures, err}
+			outcomes[i] <- outcome{file, time.Since(start), failures, err}
 		}()
 	}
+	results := make([]outcome, len(files))
 	failed := 0
-	for i, file := range files {
-		result := <-outcomes[i]
-		if result.failures == nil && result.err == nil {
-			fmt.Fprintln(std.out, "ok  ", file)
-			continue
-		}
-		failed++
-		fmt.Fprintln(std.out, "FAIL", file)
-		for _, failure := range result.failures {
-			fmt.Fprintln(std.out, failure)
-		}
-		if result.err != nil {
-			fmt.Fprintf(std.out, "%s: %v\n", file, result.err)
+	for i := range files {
+		results[i] = <-outcomes[i]
+		if results[i].print(std.out); results[i].failed() {
+			failed++
 		}
 	}
 	fmt.Fprintf(std.out, "%d passed, %d failed\n", len(files)-failed, failed)
+	if *junit != "" {
+		if err := writeJUnit(*junit, results); err != nil {
+			return err
+		}
+	}
 	if failed > 0 {
-		return errReported
+		return shell.ErrReported
 	}
 	return nil
+}
+
+func (o outcome) failed() bool {
+	return o.err != nil || slices.ContainsFunc(o.failures, func(f sqltests.Failure) bool { return !f.Rewritten })
+}
+
+func (o outcome) print(out io.Writer) {
+	switch {
+	case o.failed():
+		fmt.Fprintln(out, "FAIL", o.file)
+	case o.failures != nil:
+		fmt.Fprintln(out, "ok  ", o.file, "(rewritten)")
+	default:
+		fmt.Fprintln(out, "ok  ", o.file)
+	}
+	for _, failure := range o.failures {
+		if failure.Rewritten {
+			failure.Message = "rewrote a " + failure.Message
+		}
+		fmt.Fprintln(out, failure)
+	}
+	if o.err != nil {
+		fmt.Fprintf(out, "%s: %v\n", o.file, o.err)
+	}
 }

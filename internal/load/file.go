@@ -56,7 +56,7 @@ func Open(path string, format *Format, columns []Column) (*File, error) {
 }
 
 func (f *File) inspect() error {
-	text, err := openSource(f.path, &f.format)
+	text, err := openSource(f.path, &f.format, nil)
 	if err != nil {
 		return err
 	}
@@ -165,7 +165,7 @@ const chunkSize = 2 << 20
 // split passes the file's records to yield until it returns false.
 func (f *File) split(ctx context.Context, yield func(*chunk) bool) (err error) {
 	defer sqlerr.Recover(&err)
-	text, err := openSource(f.path, &f.format)
+	text, err := openSource(f.path, &f.format, startLoading(ctx, f.path))
 	if err != nil {
 		return f.locate(err, "")
 	}

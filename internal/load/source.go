@@ -7,6 +7,7 @@ import (
 	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -22,6 +23,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
+	"github.com/dyntab/dyntab/internal/progress"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 )
 
@@ -65,13 +67,23 @@ type source struct {
 	closers   []io.Closer
 }
 
-func openSource(path string, format *Format) (*source, error) {
+// startLoading begins the task of reading a file once through.
+func startLoading(ctx context.Context, path string) *progress.Task {
+	var size int64
+	if info, err := os.Stat(path); err == nil {
+		size = info.Size()
+	}
+	return progress.Start(ctx, "loading "+filepath.Base(path), progress.Bytes, size)
+}
+
+// openSource counts the bytes that it reads from the file into task, which may be nil.
+func openSource(path string, format *Format, task *progress.Task) (*source, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	s := &source{closers: []io.Closer{file}}
-	s.wrap(file)
+	s.wrap(task.Reader(file))
 	if err := s.decompress(format.compression); err != nil {
 		s.close()
 		return nil, err

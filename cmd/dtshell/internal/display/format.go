@@ -1,9 +1,9 @@
-package main
+package display
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -13,19 +13,69 @@ import (
 	"github.com/dyntab/dyntab/engine"
 )
 
-// format is a way to write results. A failure to write shows when the writer is flushed.
-type format struct {
-	// writeRows writes the result of a statement that began at start, or returns its error.
-	writeRows func(out *bufio.Writer, rows *engine.Rows, start time.Time) error
-	// writeError is nil if errors go to standard error.
-	writeError func(out *bufio.Writer, err error)
+// Format is a way to write results. A failure to write shows when the writer is flushed.
+type Format struct {
+	Name string
+	// WriteRows writes the result of a statement that began at start, or returns its error.
+	WriteRows func(out *Screen, rows Rows, start time.Time) error
+	// WriteError is nil if errors go to standard error.
+	WriteError func(out *Screen, err error)
 }
 
-var formats = map[string]format{
-	"table": {writeRows: writeTable},
-	"csv":   {writeRows: delimited{separator: ',', null: "", escape: escapeCSV}.write},
-	"tsv":   {writeRows: delimited{separator: '\t', null: `\N`, escape: tsvEscapes.Replace}.write},
-	"json":  {writeRows: writeJSON, writeError: writeJSONError},
+// Rows is a result, read as an *engine.Rows is.
+type Rows interface {
+	Columns() []engine.Column
+	Next() bool
+	Err() error
+	IsNull(column int) bool
+	Text(column int) string
+}
+
+// Formats are all the formats. The first is the default.
+var Formats = []Format{
+	{Name: "table", WriteRows: writeTable},
+	{Name: "line", WriteRows: writeLines},
+	{Name: "csv", WriteRows: delimited{separator: ',', null: "", escape: escapeCSV}.write},
+	{Name: "tsv", WriteRows: delimited{separator: '\t', null: `\N`, escape: tsvEscapes.Replace}.write},
+	{Name: "json", WriteRows: writeJSON, WriteError: writeJSONError},
+}
+
+// FormatNamed finds a format by its name, in any letter case.
+func FormatNamed(name string) (Format, error) {
+	for _, format := range Formats {
+		if strings.EqualFold(format.Name, name) {
+			return format, nil
+		}
+	}
+	return Format{}, errors.New("expected table, line, csv, tsv or json")
+}
+
+// Texts returns the rows of a result that the shell made itself.
+func Texts(names []string, rows ...[]string) Rows {
+	result := &texts{rest: rows}
+	for _, name := range names {
+		result.columns = append(result.columns, engine.Column{Name: name})
+	}
+	return result
+}
+
+type texts struct {
+	columns []engine.Column
+	row     []string
+	rest    [][]string
+}
+
+func (t *texts) Columns() []engine.Column { return t.columns }
+func (t *texts) Err() error               { return nil }
+func (t *texts) IsNull(int) bool          { return false }
+func (t *texts) Text(column int) string   { return t.row[column] }
+
+func (t *texts) Next() bool {
+	if len(t.rest) == 0 {
+		return false
+	}
+	t.row, t.rest = t.rest[0], t.rest[1:]
+	return true
 }
 
 func isNumeric(column engine.Column) bool { return column.Type == "NUMBER" || column.Type == "FLOAT" }
@@ -37,7 +87,7 @@ type delimited struct {
 	escape    func(string) string
 }
 
-func (d delimited) write(out *bufio.Writer, rows *engine.Rows, _ time.Time) error {
+func (d delimited) write(out *Screen, rows Rows, _ time.Time) error {
 	columns := rows.Columns()
 	more := rows.Next()
 	if !more && rows.Err() != nil {
@@ -78,7 +128,7 @@ func escapeCSV(text string) string {
 var tsvEscapes = strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`)
 
 // writeJSON holds the line back until the last row, since a query may yet fail and must then give an error line alone.
-func writeJSON(out *bufio.Writer, rows *engine.Rows, start time.Time) error {
+func writeJSON(out *Screen, rows Rows, start time.Time) error {
 	columns := rows.Columns()
 	line := []byte(`{"columns":[`)
 	for _, column := range columns {
@@ -99,7 +149,7 @@ func writeJSON(out *bufio.Writer, rows *engine.Rows, start time.Time) error {
 	return nil
 }
 
-func writeJSONError(out *bufio.Writer, err error) {
+func writeJSONError(out *Screen, err error) {
 	fmt.Fprintf(out, "{\"error\":%s}\n", appendJSONString(nil, err.Error()))
 }
 
@@ -111,7 +161,7 @@ func appendComma(line []byte) []byte {
 	return append(line, ',')
 }
 
-func appendJSONValue(line []byte, rows *engine.Rows, i int, column engine.Column) []byte {
+func appendJSONValue(line []byte, rows Rows, i int, column engine.Column) []byte {
 	if rows.IsNull(i) {
 		return append(line, "null"...)
 	}
@@ -133,66 +183,20 @@ func appendJSONString(line []byte, text string) []byte {
 	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
 }
 
-// writeTable draws a box around the rows, with numbers to the right of their columns.
-func writeTable(out *bufio.Writer, rows *engine.Rows, _ time.Time) error {
-	columns := rows.Columns()
-	widths := make([]int, len(columns))
-	var table [][][]string // row, column, line
-	addRow := func(text func(column int) string) {
-		cells := make([][]string, len(columns))
-		for i := range cells {
-			cells[i] = strings.Split(strings.Map(visible, text(i)), "\n")
-			for _, line := range cells[i] {
-				widths[i] = max(widths[i], runewidth.StringWidth(line))
-			}
+// writeLines writes each value on a line of its own, after its column's name.
+func writeLines(out *Screen, rows Rows, _ time.Time) error {
+	columns, width := rows.Columns(), 0
+	for _, column := range columns {
+		width = max(width, runewidth.StringWidth(visible(column.Name)))
+	}
+	for first := true; rows.Next(); first = false {
+		if !first {
+			fmt.Fprintln(out)
 		}
-		table = append(table, cells)
-	}
-	addRow(func(i int) string { return columns[i].Name })
-	for rows.Next() {
-		addRow(rows.Text)
-	}
-	if err := rows.Err(); err != nil {
-		return err
-	}
-	rule := "+"
-	for _, width := range widths {
-		rule += strings.Repeat("-", width+2) + "+"
-	}
-	fmt.Fprintln(out, rule)
-	for row, cells := range table {
-		writeTableRow(out, columns, widths, cells)
-		if row == 0 || row == len(table)-1 {
-			fmt.Fprintln(out, rule)
+		for i, column := range columns {
+			value := strings.ReplaceAll(visible(rows.Text(i)), "\n", "\n"+strings.Repeat(" ", width+len(" = ")))
+			fmt.Fprintf(out, "%s = %s\n", out.Paint(Bold, runewidth.FillLeft(visible(column.Name), width)), value)
 		}
 	}
-	return nil
-}
-
-func writeTableRow(out *bufio.Writer, columns []engine.Column, widths []int, cells [][]string) {
-	height := 0
-	for _, cell := range cells {
-		height = max(height, len(cell))
-	}
-	for line := range height {
-		for i, cell := range cells {
-			text, pad := "", runewidth.FillRight
-			if line < len(cell) {
-				text = cell[line]
-			}
-			if isNumeric(columns[i]) {
-				pad = runewidth.FillLeft
-			}
-			fmt.Fprintf(out, "| %s ", pad(text, widths[i]))
-		}
-		fmt.Fprintln(out, "|")
-	}
-}
-
-// visible replaces a control character, which would move a terminal's cursor, with Unicode's picture of it.
-func visible(r rune) rune {
-	if r < ' ' && r != '\n' {
-		return '\u2400' + r
-	}
-	return r
+	return rows.Err()
 }

@@ -1,0 +1,216 @@
+package display
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/mattn/go-runewidth"
+)
+
+const (
+	ellipsis = "…"
+	// padding is what a column takes beside its text: a rule and two spaces.
+	padding = 3
+	// readableWidth is as narrow as a column gets before others are left out.
+	readableWidth = 20
+)
+
+// border holds the characters of a box. Each rule is its left end, line, crossing and right end.
+type border struct{ top, middle, bottom, side string }
+
+var (
+	asciiBorder   = border{"+-++", "+-++", "+-++", "|"}
+	unicodeBorder = border{"┌─┬┐", "├─┼┤", "└─┴┘", "│"}
+)
+
+type cell struct {
+	text  string
+	style Style
+}
+
+type column struct {
+	// index is the column's place in each row, or -1 if it stands for those that are left out.
+	index, width int
+	rightAligned bool
+}
+
+type table struct {
+	out          *Screen
+	columns      []column
+	header, body [][]cell
+	// total counts the rows of the result, of which body may lack the middle ones.
+	total int
+	// maxLines is the most lines of a cell, or 0 for no limit.
+	maxLines int
+}
+
+// writeTable draws a box around the rows, with numbers to the right of their columns.
+func writeTable(out *Screen, rows Rows, _ time.Time) error {
+	t := &table{out: out}
+	if err := t.read(rows); err != nil {
+		return err
+	}
+	all := len(t.columns)
+	switch {
+	case !out.IsTerminal():
+		t.draw(asciiBorder)
+	case all == 1 && t.total == 1 && rows.Columns()[0].Name == "status":
+		fmt.Fprintln(out, t.body[0][0].text)
+	default:
+		shown := t.fit(out.width())
+		if out.MaxRows > 0 {
+			t.maxLines = max(1, out.MaxRows/max(1, t.total))
+		}
+		t.draw(unicodeBorder)
+		t.summarize(all, shown)
+	}
+	return nil
+}
+
+// read keeps only the rows that will be shown, so that a huge result takes little memory on a terminal.
+func (t *table) read(rows Rows) error {
+	var names, types []cell
+	for i, c := range rows.Columns() {
+		t.columns = append(t.columns, column{index: i, width: 1, rightAligned: isNumeric(c)})
+		names, types = append(names, cell{visible(c.Name), Bold}), append(types, cell{strings.ToLower(c.Type), Dim})
+	}
+	t.header = [][]cell{names}
+	if t.out.IsTerminal() && slices.ContainsFunc(types, func(c cell) bool { return c.text != "" }) {
+		t.header = append(t.header, types)
+	}
+	limit := t.out.MaxRows
+	var tail [][]cell
+	for ; rows.Next(); t.total++ {
+		row := make([]cell, len(names))
+		for i := range row {
+			if row[i].text = visible(rows.Text(i)); rows.IsNull(i) {
+				row[i].style = Dim
+			}
+		}
+		if !t.out.IsTerminal() || limit == 0 || t.total < limit-limit/2 {
+			t.body = append(t.body, row)
+		} else if tail = append(tail, row); len(tail) > limit/2 {
+			tail = tail[1:]
+		}
+	}
+	if len(t.body)+len(tail) < t.total {
+		t.body = append(t.body, slices.Repeat([]cell{{"⋮", Dim}}, len(names)))
+	}
+	t.body = append(t.body, tail...)
+	for _, row := range slices.Concat(t.header, t.body) {
+		for i, c := range row {
+			for line := range strings.SplitSeq(c.text, "\n") {
+				t.columns[i].width = max(t.columns[i].width, runewidth.StringWidth(line))
+			}
+		}
+	}
+	return rows.Err()
+}
+
+// fit narrows the widest columns, and if that is not enough leaves out the middle ones. It returns how many are shown.
+func (t *table) fit(width int) (shown int) {
+	needed := func(widest int) int {
+		sum := 1
+		for _, c := range t.columns {
+			sum += min(c.width, widest) + padding
+		}
+		return sum
+	}
+	all := t.columns
+	for shown = len(all); shown > 1 && needed(readableWidth) > width; {
+		shown--
+		t.columns = slices.Concat(all[:shown-shown/2], []column{{index: -1, width: 1}}, all[len(all)-shown/2:])
+	}
+	widest := max(width, 2)
+	for widest > 2 && needed(widest) > width {
+		widest--
+	}
+	for i := range t.columns {
+		t.columns[i].width = min(t.columns[i].width, widest)
+	}
+	return shown
+}
+
+func (t *table) draw(b border) {
+	t.rule(b.top)
+	for _, row := range t.header {
+		t.row(row, b.side)
+	}
+	if len(t.body) > 0 {
+		t.rule(b.middle)
+	}
+	for _, row := range t.body {
+		t.row(row, b.side)
+	}
+	t.rule(b.bottom)
+}
+
+func (t *table) rule(characters string) {
+	parts := strings.Split(characters, "")
+	lines := make([]string, len(t.columns))
+	for i, c := range t.columns {
+		lines[i] = strings.Repeat(parts[1], c.width+2)
+	}
+	fmt.Fprintln(t.out, t.out.Paint(Dim, parts[0]+strings.Join(lines, parts[2])+parts[3]))
+}
+
+func (t *table) row(row []cell, side string) {
+	lines, styles, height := make([][]string, len(t.columns)), make([]Style, len(t.columns)), 0
+	for i, c := range t.columns {
+		content := cell{ellipsis, Dim}
+		if c.index >= 0 {
+			content = row[c.index]
+		}
+		lines[i], styles[i] = t.wrap(content.text, c.width), content.style
+		height = max(height, len(lines[i]))
+	}
+	side = t.out.Paint(Dim, side)
+	for line := range height {
+		for i, c := range t.columns {
+			text, pad := "", runewidth.FillRight
+			if line < len(lines[i]) {
+				text = lines[i][line]
+			}
+			if c.rightAligned {
+				pad = runewidth.FillLeft
+			}
+			fmt.Fprintf(t.out, "%s %s ", side, t.out.Paint(styles[i], pad(text, c.width)))
+		}
+		fmt.Fprintln(t.out, side)
+	}
+}
+
+func (t *table) wrap(text string, width int) []string {
+	var lines []string
+	for line := range strings.SplitSeq(text, "\n") {
+		if runewidth.StringWidth(line) > width {
+			line = runewidth.Wrap(line, width)
+		}
+		lines = append(lines, strings.Split(line, "\n")...)
+	}
+	if t.maxLines > 0 && len(lines) > t.maxLines {
+		lines = lines[:t.maxLines]
+		lines[t.maxLines-1] = runewidth.Truncate(lines[t.maxLines-1], width-1, "") + ellipsis
+	}
+	return lines
+}
+
+// summarize counts the rows if they are too many to count by eye, and says how to see what was left out.
+func (t *table) summarize(columns, shown int) {
+	var notes []string
+	switch total := humanize.Comma(int64(t.total)); {
+	case t.out.MaxRows > 0 && t.total > t.out.MaxRows:
+		notes = append(notes, fmt.Sprintf("%d of %s rows (.maxrows 0 shows all)", t.out.MaxRows, total))
+	case t.total == 0 || t.total > 5:
+		notes = append(notes, total+" rows")
+	}
+	if shown < columns {
+		notes = append(notes, fmt.Sprintf("%d of %d columns (.mode line shows all)", shown, columns))
+	}
+	if notes != nil {
+		fmt.Fprintln(t.out, t.out.Paint(Dim, strings.Join(notes, ", ")))
+	}
+}
