@@ -14,7 +14,7 @@ import (
 
 // route parses one statement with the grammar that its tokens call for.
 func route(ctx context.Context, text string) (ast.Statement, error) {
-	if syntax.IsConnectionChatter(text) {
+	if isChatter(ctx, text) {
 		return parseMySQL(ctx, text)
 	}
 	parsed, err := syntax.Parse(text)
@@ -22,6 +22,24 @@ func route(ctx context.Context, text string) (ast.Statement, error) {
 		return nil, err
 	}
 	return ast.InjectedStatement{Statement: &node{request: statement.Request{Statement: parsed, Text: text}}}, nil
+}
+
+// isChatter reports whether a statement is for go-mysql-server. SHOW VARIABLES LIKE is in both
+// grammars, and is Snowflake's in a session that has variables of SET, which no driver makes.
+func isChatter(ctx context.Context, text string) bool {
+	if !syntax.IsConnectionChatter(text) {
+		return false
+	}
+	running, ok := ctx.(*sql.Context)
+	if !ok {
+		return true
+	}
+	if s, ok := running.Session.(*session); !ok || !s.statements.HasVariables() {
+		return true
+	}
+	parsed, _ := syntax.Parse(text) // What does not parse is MySQL's.
+	_, ours := parsed.(*syntax.Show)
+	return !ours
 }
 
 func parseMySQL(ctx context.Context, text string) (ast.Statement, error) {
@@ -45,7 +63,7 @@ func (p parser) Parse(ctx *sql.Context, text string, multi bool) (parsed ast.Sta
 
 func (parser) ParseWithOptions(ctx context.Context, text string, _ rune, multi bool, _ ast.ParserOptions) (parsed ast.Statement, first, rest string, err error) {
 	// go-mysql-server answers SHOW COLLATION and its like with a query that it writes itself.
-	if running, ok := ctx.(*sql.Context); ok && !multi && syntax.IsConnectionChatter(running.Query()) {
+	if running, ok := ctx.(*sql.Context); ok && !multi && isChatter(ctx, running.Query()) {
 		parsed, err = parseMySQL(ctx, text)
 		return parsed, text, "", err
 	}

@@ -104,3 +104,6 @@ func (x *execution) variableRecords() []metadata.Record {
 	}
 	return rows
 }
+
+// HasVariables reports whether SET has given the session a variable.
+func (s *Session) HasVariables() bool { return len(s.variables) > 0 }
