@@ -39,9 +39,9 @@ func declare[R any](parameters []parameter, result Form[R], total bool, prepare 
 			return nil, err
 		}
 		call := &expr.CallExpr{Name: name, Args: args, Type: result.resultType(args), Strict: true, Total: total}
-		for _, p := range parameters {
+		for i, p := range parameters {
 			call.Strict = call.Strict && !p.keepsNulls
-			call.Total = call.Total && !p.canFail
+			call.Total = call.Total && !p.canFail && (!p.narrows || fitsInt64(args[i]))
 		}
 		call.Build = func(env *expr.Env) expr.Body {
 			return func(vectors []*vector.Vector, rows int) (*vector.Vector, error) {
@@ -64,6 +64,14 @@ func declare[R any](parameters []parameter, result Form[R], total bool, prepare 
 		}
 		return call, nil
 	}
+}
+
+// fitsInt64 reports whether every value of a whole number does.
+func fitsInt64(e expr.Expr) bool {
+	if literal, ok := e.(*expr.Literal); ok {
+		return literal.Value.Int.IsInt64()
+	}
+	return e.ResultType().Precision <= 18
 }
 
 // coerce returns an argument of the right type for each parameter.

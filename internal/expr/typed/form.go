@@ -27,6 +27,8 @@ type parameter struct {
 	keepsNulls bool
 	// canFail says that reading or writing a value may be an error.
 	canFail bool
+	// narrows says that reading a number past 64 bits is an error.
+	narrows bool
 }
 
 // The forms of scalars. An argument is cast to the form's type.
@@ -160,6 +162,7 @@ func convertStrings[To, From ~string](values []From) []To {
 
 func intForm() Form[int64] {
 	form := fixedForm[int64](vector.IntegerType)
+	form.narrows = true
 	form.read = func(v *vector.Vector, skip []bool, _ *expr.Env) ([]int64, error) { return expr.Int64s(v, skip) }
 	form.write = func(values []int64, nulls []bool, t vector.Type) (*vector.Vector, error) {
 		return &vector.Vector{Type: t, Nulls: nulls, Ints: values}, nil
