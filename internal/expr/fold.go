@@ -35,6 +35,9 @@ func ConstantValue(e Expr) (vector.Value, bool) {
 
 // mayReadZone reports whether the node itself might use the session's time zone.
 func mayReadZone(e Expr) bool {
+	if call, ok := e.(*CallExpr); ok && call.lambda != nil && contains(call.lambda, mayReadZone) {
+		return true
+	}
 	isLocal := func(e Expr) bool { return e.ResultType().Kind == vector.TimestampLTZ }
 	makesZoned := isLocal(e) || e.ResultType().Kind == vector.TimestampTZ
 	return makesZoned && !isLiteral(e) || slices.ContainsFunc(Children(e), isLocal)

@@ -47,6 +47,9 @@ func (f formatter) spell(e Expr) string {
 		if isInfix(e) {
 			return f.infix(e.Name, e.Args)
 		}
+		if e.lambda != nil {
+			return f.call(e.Name, e.Args) + " BY (" + Format(e.lambda, func(c Column) string { return c.Name }) + ")"
+		}
 		return f.call(e.Name, e.Args)
 	case *letExpr:
 		return "LET($it = " + f.spell(e.value) + ", " + f.spell(e.body) + ")"

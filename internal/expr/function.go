@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dyntab/dyntab/internal/expr/datetime"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/vector"
 )
@@ -22,8 +23,15 @@ type Function struct {
 	// DatePart is the position, from 1, of an argument that may be a bare word, as
 	// in DATEADD(day, ...). The caller passes it as a text literal. 0 means none.
 	DatePart int
+	// AlsoNumeric limits DatePart to the calls whose first argument is a date or time, as for TRUNC.
+	AlsoNumeric bool
 	// Parameters names the arguments, if a call may give them as name => value.
 	Parameters []string
+}
+
+// TakesDatePart reports whether the argument that follows these is a date part.
+func (f Function) TakesDatePart(before []Expr) bool {
+	return len(before)+1 == f.DatePart && (!f.AlsoNumeric || datetime.IsTemporal(before[0].ResultType().Kind))
 }
 
 // Place returns args followed by the named arguments, in the order of the parameters.

@@ -135,7 +135,7 @@ func sameNode(a, b Expr) bool {
 	case *CastExpr:
 		return matches(b, func(b *CastExpr) bool { return a.Try == b.Try })
 	case *CallExpr:
-		return matches(b, func(b *CallExpr) bool { return a.Name == b.Name })
+		return matches(b, func(b *CallExpr) bool { return a.Name == b.Name && (a.lambda == nil || Equal(a.lambda, b.lambda)) })
 	default:
 		return reflect.TypeOf(a) == reflect.TypeOf(b)
 	}

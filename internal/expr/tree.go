@@ -120,11 +120,13 @@ type CoalesceExpr struct {
 
 // CallExpr is a function or operator that evaluates all of its arguments.
 type CallExpr struct {
-	// Name, Args and Type together identify the computation: whatever else
-	// Build has captured must follow from them.
+	// Name, Args, Type and lambda together identify the computation: whatever
+	// else Build has captured must follow from them.
 	Name string
 	Args []Expr
 	Type vector.Type
+	// lambda is what FILTER, TRANSFORM or REDUCE computes for an element. Its columns are its own, not the plan's.
+	lambda Expr
 	// Class is that of the function alone, without its arguments.
 	Class Class
 	// Strict promises that the result is NULL whenever an argument is.

@@ -24,6 +24,19 @@ func level(e Expr) precedence {
 	return postfixLevel
 }
 
+func (f *formatter) typeName(t TypeName) {
+	f.write(t.Name)
+	enclosed(f, "(", t.Args, func(n int) { f.write(strconv.Itoa(n)) }, ")")
+}
+
+func (f *formatter) lambdaParameter(parameter LambdaParameter) {
+	f.write(QuoteName(parameter.Name.Name))
+	if parameter.Type != nil {
+		f.write(" ")
+		f.typeName(*parameter.Type)
+	}
+}
+
 // operand prints e, in parentheses if it binds more loosely than lowest.
 func (f *formatter) operand(e Expr, lowest precedence) {
 	if level(e) < lowest {
@@ -58,9 +71,12 @@ func (f *formatter) expr(e Expr) {
 		f.write(" END")
 	case *Cast:
 		f.writeIf(e.Try, "TRY_")
-		f.clause("CAST(", e.Operand, " AS "+e.Type.Name)
-		enclosed(f, "(", e.Type.Args, func(n int) { f.write(strconv.Itoa(n)) }, ")")
+		f.clause("CAST(", e.Operand, " AS ")
+		f.typeName(e.Type)
 		f.write(")")
+	case *Lambda:
+		enclosed(f, "(", e.Parameters, f.lambdaParameter, ")")
+		f.clause(" -> ", e.Body, "")
 	case *Subscript:
 		f.operand(e.Operand, postfixLevel)
 		f.clause("[", e.Key, "]")

@@ -54,6 +54,8 @@ func (p *parser) arguments(call *Call) {
 			}
 			p.next++
 			call.Named = append(call.Named, NamedArg{Name: name, Value: p.argument()})
+		case len(call.Parts) == 1 && lambdaPositions[call.Parts[0]] == len(call.Args)+1:
+			call.Args = append(call.Args, p.lambda())
 		case call.Named != nil:
 			p.expected("a named argument, since one came before")
 		default:
@@ -70,6 +72,30 @@ func (p *parser) argument() Expr {
 		return &Subquery{Place: p.place(), Query: p.query()}
 	}
 	return p.expr()
+}
+
+// lambdaPositions says which argument of a function, from 1, is a lambda.
+var lambdaPositions = map[string]int{"FILTER": 2, "TRANSFORM": 2, "REDUCE": 3}
+
+func (p *parser) lambda() Expr {
+	lambda := &Lambda{Place: p.place()}
+	if p.at("(") {
+		lambda.Parameters = parenthesizedList(p, p.lambdaParameter)
+	} else {
+		lambda.Parameters = []LambdaParameter{p.lambdaParameter()}
+	}
+	p.expect("->")
+	lambda.Body = p.expr()
+	return lambda
+}
+
+func (p *parser) lambdaParameter() LambdaParameter {
+	parameter := LambdaParameter{Name: p.ident()}
+	if p.peek().kind == wordToken {
+		t := p.typeName()
+		parameter.Type = &t
+	}
+	return parameter
 }
 
 // keywordArguments reads the arguments of the few functions that may separate

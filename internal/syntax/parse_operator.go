@@ -102,7 +102,7 @@ func (p *parser) postfixed(e Expr) Expr {
 		case p.at("( + )"):
 			p.unsupported("the outer join operator (+)")
 		case p.at("->"):
-			p.unsupported("a lambda expression (->)")
+			p.unsupported("a lambda (->) anywhere but as the last argument of FILTER, TRANSFORM or REDUCE")
 		case p.at("COLLATE") && p.ahead(1).kind == stringToken:
 			p.unsupported("COLLATE")
 		default:

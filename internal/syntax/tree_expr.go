@@ -170,6 +170,19 @@ type Cast struct {
 	Try     bool
 }
 
+// Lambda is the last argument of FILTER, TRANSFORM or REDUCE: (a [type], ...) -> body.
+type Lambda struct {
+	Place
+	Parameters []LambdaParameter
+	Body       Expr
+}
+
+// LambdaParameter is a parameter of a Lambda. Type is nil if it has none.
+type LambdaParameter struct {
+	Name Ident
+	Type *TypeName
+}
+
 // Subscript is one step of a path: v[key]. The steps v:a and .a have a string literal as their key.
 type Subscript struct {
 	Place
@@ -316,6 +329,7 @@ func (*Quantified) expr()     {}
 func (*Match) expr()          {}
 func (*Case) expr()           {}
 func (*Cast) expr()           {}
+func (*Lambda) expr()         {}
 func (*Subscript) expr()      {}
 func (*Interval) expr()       {}
 func (*Tuple) expr()          {}

@@ -76,6 +76,8 @@ func (w walker) expr(e Expr) {
 		w.exprs(e.Else)
 	case *Cast:
 		w.exprs(e.Operand)
+	case *Lambda:
+		w.exprs(e.Body)
 	case *Subscript:
 		w.exprs(e.Operand, e.Key)
 	case *Interval:

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"math"
 	"strings"
 
 	"github.com/dyntab/dyntab/internal/expr"
@@ -43,6 +44,8 @@ var aggregates = byName(map[string]aggregateFunction{
 	"STDDEV_POP":                      {1, 1, withDistinct, deviation(plan.VarPop)},
 	"COVAR_SAMP":                      {2, 2, 0, over(plan.CovarSamp, vector.FloatType)},
 	"COVAR_POP":                       {2, 2, 0, over(plan.CovarPop, vector.FloatType)},
+	"SKEW":                            {1, 1, 0, shape(skew)},
+	"KURTOSIS":                        {1, 1, 0, shape(kurtosis)},
 	"CORR":                            {2, 2, 0, over(plan.Corr, vector.FloatType)},
 
 	"REGR_COUNT":     {2, 2, 0, regress(regression.count)},
@@ -62,6 +65,8 @@ var aggregates = byName(map[string]aggregateFunction{
 	"LISTAGG":            {1, 2, withDistinct | withinGroup, aggregation.list},
 	"ARRAY_AGG ARRAYAGG": {1, 1, withDistinct | withinGroup, aggregation.array},
 	"ARRAY_UNIQUE_AGG":   {1, 1, 0, func(a aggregation) expr.Expr { a.distinct = true; return a.array() }},
+	"ARRAY_UNION_AGG":    {1, 1, 0, aggregation.union},
+	"HASH_AGG":           {1, expr.Unbounded, withDistinct, aggregation.hash},
 	"OBJECT_AGG":         {2, 2, 0, aggregation.object},
 })
 
@@ -120,6 +125,12 @@ func (a aggregation) average() expr.Expr {
 		fraction = 3
 	}
 	return a.primitive(plan.Avg, widened(e.ResultType(), 12, fraction), e)
+}
+
+// hash adds up the hashes of the rows, so that their order does not count and their number does.
+func (a aggregation) hash() expr.Expr {
+	total := a.must(expr.Arithmetic(expr.Modulo, a.sum(a.must(a.scope.Library.Call("HASH", a.args...))), expr.Int(math.MaxInt64)))
+	return a.as(a.must(a.scope.Library.Call("ZEROIFNULL", total)), vector.NumberType(19, 0))
 }
 
 func extreme(function plan.AggregateFunction) func(aggregation) expr.Expr {

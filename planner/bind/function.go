@@ -14,7 +14,7 @@ import (
 // unsupportedFunctions are Snowflake's, and deserve a better error than an unknown name.
 var unsupportedFunctions = strings.Fields(`
 	APPROX_COUNT_DISTINCT APPROX_PERCENTILE APPROX_TOP_K APPROXIMATE_JACCARD_INDEX APPROXIMATE_SIMILARITY
-	ARRAY_UNION_AGG HASH_AGG HLL HLL_ACCUMULATE HLL_COMBINE KURTOSIS MINHASH SKEW`)
+	HLL HLL_ACCUMULATE HLL_COMBINE MINHASH`)
 
 // function binds a call of a scalar, aggregate or window function.
 func (s *scope) function(call *syntax.Call) expr.Expr {
@@ -30,9 +30,12 @@ func (s *scope) function(call *syntax.Call) expr.Expr {
 		return s.windowFunction(call, name, function)
 	}
 	var bound expr.Expr
-	if name == "GROUPING" || name == "GROUPING_ID" {
+	switch lambda := lambdaOf(call); {
+	case lambda != nil:
+		bound = s.higherOrder(call, name, lambda)
+	case name == "GROUPING" || name == "GROUPING_ID":
 		bound = s.grouping(call, name)
-	} else {
+	default:
 		bound = s.scalarFunction(call, parts)
 	}
 	refuseModifiers(p, name, modifiersOf(call), 0)
@@ -71,8 +74,8 @@ func (s *scope) unknownFunction(p place, name string) failure {
 // arguments binds the arguments of a call, expanding * and reading a bare date part as text.
 func (s *scope) arguments(written []syntax.Expr, function expr.Function) []expr.Expr {
 	args := make([]expr.Expr, 0, len(written))
-	for i, arg := range written {
-		if ref, ok := arg.(*syntax.ColumnRef); ok && i+1 == function.DatePart && len(ref.Parts) == 1 {
+	for _, arg := range written {
+		if ref, ok := arg.(*syntax.ColumnRef); ok && len(ref.Parts) == 1 && function.TakesDatePart(args) {
 			args = append(args, expr.Text(ref.Last()))
 			continue
 		}

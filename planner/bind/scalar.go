@@ -3,6 +3,7 @@ package bind
 import (
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/syntax"
+	"github.com/dyntab/dyntab/internal/vector"
 )
 
 // expr binds a scalar expression.
@@ -97,32 +98,13 @@ func (s *scope) binary(e *syntax.Binary) expr.Expr {
 		return p.must(expr.Concat(s.expr(e.Left), s.expr(e.Right)))
 	}
 	op := expr.ArithmeticOp(e.Op)
-	if interval, ok := e.Right.(*syntax.Interval); ok && (op == expr.Add || op == expr.Subtract) {
-		return s.shift(s.expr(e.Left), op, interval)
+	if isInterval(e.Right) && (op == expr.Add || op == expr.Subtract) {
+		return s.shift(s.expr(e.Left), e.Right, signOf(op))
 	}
-	if interval, ok := e.Left.(*syntax.Interval); ok && op == expr.Add {
-		return s.shift(s.expr(e.Right), op, interval)
+	if isInterval(e.Left) && op == expr.Add {
+		return s.shift(s.expr(e.Right), e.Left, integer(1))
 	}
 	return p.must(expr.Arithmetic(op, s.expr(e.Left), s.expr(e.Right)))
-}
-
-// shift adds or subtracts the parts of an interval, in the order written.
-func (s *scope) shift(moment expr.Expr, op expr.ArithmeticOp, interval *syntax.Interval) expr.Expr {
-	p := at(interval)
-	for _, part := range interval.Parts {
-		amount := s.expr(part.Amount)
-		if op == expr.Subtract {
-			amount = p.must(expr.Negate(amount))
-		}
-		if value, ok := expr.ConstantValue(amount); ok && !value.Null {
-			step, err := expr.ParseInterval(s.display(value), part.Unit)
-			p.check(err)
-			moment = p.must(expr.AddInterval(expr.Add, moment, step))
-		} else {
-			moment = p.must(s.Library.Call("DATEADD", expr.Text(part.Unit), amount, moment))
-		}
-	}
-	return moment
 }
 
 func (s *scope) match(e *syntax.Match) expr.Expr {
@@ -157,10 +139,14 @@ func (s *scope) caseExpr(e *syntax.Case) expr.Expr {
 	return at(e).must(expr.Case(whens, otherwise))
 }
 
+func typeNamed(name syntax.TypeName) vector.Type {
+	t, err := expr.ParseType(name.Name, name.Args)
+	at(name).check(err)
+	return t
+}
+
 func (s *scope) cast(e *syntax.Cast) expr.Expr {
-	operand := s.expr(e.Operand)
-	to, err := expr.ParseType(e.Type.Name, e.Type.Args)
-	at(e.Type).check(err)
+	operand, to := s.expr(e.Operand), typeNamed(e.Type)
 	if e.Try {
 		return at(e).must(expr.TryCast(operand, to))
 	}

@@ -29,6 +29,8 @@ type scope struct {
 	selectList []syntax.SelectItem
 	// window is what a LAG or LEAD with no OVER means, inside CONDITIONAL_TRUE_EVENT.
 	window *syntax.Window
+	// lambdaParameters are those of the lambdas around the expression.
+	lambdaParameters map[string]expr.Expr
 }
 
 // clause is the part of a statement that an expression is in, with its rules.
@@ -88,11 +90,14 @@ func (s *scope) in(c clause) *scope {
 	return &moved
 }
 
-// reference binds a name. A column wins over an alias of the select list.
+// reference binds a name. A parameter of a lambda wins over a column, and that over an alias of the select list.
 func (s *scope) reference(ref *syntax.ColumnRef) expr.Expr {
 	p, parts := at(ref), s.parts(ref.Name)
 	qualifier, name := parts[:len(parts)-1], parts[len(parts)-1]
 	bare := len(qualifier) == 0
+	if value := s.lambdaParameters[name]; bare && value != nil {
+		return value
+	}
 	for level := s; level != nil; level = level.outer {
 		f, found := level.field(p, qualifier, name)
 		if bare && level.clause.ownAliases && (!found || level.isGone(f.column)) {

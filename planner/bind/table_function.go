@@ -15,12 +15,15 @@ func (s *scope) tableFunction(left relation, ref *syntax.TableFunction) relation
 	name := strings.Join(parts, ".")
 	refuseModifiers(p, name, modifiersOf(ref.Call), 0)
 	inner := s.over(left.fields)
+	if left.node == nil {
+		left.node = oneRow()
+	}
+	if name == "GETNEXTVAL" {
+		return inner.nextValues(left, ref)
+	}
 	args := each(ref.Call.Args, func(e syntax.Expr) Argument { return Argument{Value: inner.expr(e)} })
 	for _, arg := range ref.Call.Named {
 		args = append(args, Argument{Name: arg.Name.Name, Value: inner.expr(arg.Value)})
-	}
-	if left.node == nil {
-		left.node = oneRow()
 	}
 
 	if _, builtIn := s.Library.LookupTable(name); !builtIn {
@@ -54,6 +57,23 @@ func (s *scope) tableFunction(left relation, ref *syntax.TableFunction) relation
 		}
 	}
 	return relation{node: expand, fields: joinFields(p, left.fields, results.as(ref.Alias).fields)}
+}
+
+// nextValues binds GETNEXTVAL, which gives each row one number of a sequence, however often the query names it.
+func (s *scope) nextValues(left relation, ref *syntax.TableFunction) relation {
+	p := at(ref.Call)
+	var sequence *syntax.ColumnRef
+	if len(ref.Call.Args) == 1 && len(ref.Call.Named) == 0 {
+		sequence, _ = ref.Call.Args[0].(*syntax.ColumnRef)
+	}
+	if sequence == nil {
+		panic(p.invalid("GETNEXTVAL takes the name of a sequence"))
+	}
+	s.use(matrix.Sequence, "GETNEXTVAL", p)
+	steps := s.pipeline(left.node)
+	number := field{name: "NEXTVAL", column: steps.column(p.must(s.catalog.Sequence(s.parts(sequence.Name))))}
+	right := relation{fields: []field{number}}.as(ref.Alias)
+	return relation{node: steps.output(), fields: joinFields(p, left.fields, right.fields)}
 }
 
 // product is a cross join, unless left is oneRow.

@@ -115,7 +115,7 @@ func (s *scope) bound(w *window, in *syntax.Frame, written syntax.Bound) bound {
 		for _, part := range interval.Parts {
 			distance(part.Amount)
 		}
-		b.edge = s.shift(key.value, op, interval)
+		b.edge = s.shift(key.value, interval, signOf(op))
 	case !isInterval && (kind == vector.Number || kind == vector.Float || kind == vector.Date):
 		b.edge = p.must(expr.Arithmetic(op, key.value, distance(written.Offset)))
 	default:

@@ -1,7 +1,9 @@
 package library
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dyntab/dyntab/internal/expr"
@@ -43,6 +45,7 @@ func addArrays(lib *expr.Library) {
 	define("ARRAY_INTERSECTION", typed.Pure2(array, array, array, func(a, b value) value { return matchElements(a, b, true) }))
 	define("ARRAY_EXCEPT", typed.Pure2(array, array, array, func(a, b value) value { return matchElements(a, b, false) }))
 	define("ARRAYS_OVERLAP", typed.Pure2(array, array, typed.Bool, func(a, b value) bool { return matchElements(a, b, true).Len() > 0 }))
+	define("ARRAYS_ZIP", typed.Variadic(1, array, array, zipArrays))
 	define("ARRAY_MIN", typed.Pure1(array, typed.Variant, func(a value) value { return extremeElement(a, -1) }))
 	define("ARRAY_MAX", typed.Pure1(array, typed.Variant, func(a value) value { return extremeElement(a, 1) }))
 	define("ARRAY_SORT", ifArity(3,
@@ -56,6 +59,26 @@ func elementsOf(array variant.Value) []variant.Value {
 		elements = append(elements, element)
 	}
 	return elements
+}
+
+// zipArrays has an object for each position, with the keys $1, $2, ... It has one even if all the arrays are empty.
+func zipArrays(arrays []variant.Value) (variant.Value, error) {
+	length := 1
+	for _, array := range arrays {
+		length = max(length, array.Len())
+	}
+	zipped := make([]variant.Value, length)
+	for position := range zipped {
+		fields := make([]variant.Field, len(arrays))
+		for i, array := range arrays {
+			fields[i] = variant.Field{Key: "$" + strconv.Itoa(i+1), Value: cmp.Or(array.Index(position), variant.Null)}
+		}
+		var err error
+		if zipped[position], err = variant.Object(fields...); err != nil {
+			return variant.Absent, err
+		}
+	}
+	return variant.Array(zipped...), nil
 }
 
 func arraySize(v variant.Value) (int64, error) {

@@ -17,6 +17,20 @@ import (
 // defaultGroup stands for a group number that was not given.
 const defaultGroup = -1 << 31
 
+// likeFunction declares the form LIKE(s, pattern [, escape]) of the operator.
+func likeFunction(options expr.LikeOptions) expr.Binder {
+	return func(name string, args []expr.Expr) (expr.Expr, error) {
+		if err := expr.CheckArity(name, args, 2, 3); err != nil {
+			return nil, err
+		}
+		options := options
+		if len(args) == 3 {
+			options.Escape = args[2]
+		}
+		return expr.Like(args[0], args[1:2], options)
+	}
+}
+
 func addRegexps(lib *expr.Library) {
 	text, integer := typed.Text, typed.Int
 	re := typed.Parsed(text, func(source string) (*pattern, error) { return &pattern{source: source}, nil })
@@ -24,6 +38,8 @@ func addRegexps(lib *expr.Library) {
 	zero, one, group := integer.Or(expr.Int(0)), integer.Or(expr.Int(1)), integer.Or(expr.Int(defaultGroup))
 
 	lib.Define("REGEXP_LIKE RLIKE", typed.Func3(text, re, flags, typed.Bool, regexpLike))
+	lib.Define("LIKE", likeFunction(expr.LikeOptions{}))
+	lib.Define("ILIKE", likeFunction(expr.LikeOptions{IgnoreCase: true}))
 	lib.Define("REGEXP_COUNT", typed.Func4(text, re, one, flags, integer, regexpCount))
 	lib.Define("REGEXP_SUBSTR", typed.Func6(text, re, one, one, flags, group, text, regexpSubstring))
 	lib.Define("REGEXP_SUBSTR_ALL REGEXP_EXTRACT_ALL", typed.Func6(text, re, one, one, flags, group, typed.Array, regexpSubstrings))

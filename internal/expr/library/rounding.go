@@ -21,12 +21,14 @@ func addRounding(lib *expr.Library) {
 	})
 	lib.Define("FLOOR", roundingBy(decimal.Floor))
 	lib.Define("CEIL CEILING", roundingBy(decimal.Ceiling))
-	lib.Define("TRUNC TRUNCATE", func(name string, args []expr.Expr) (expr.Expr, error) {
-		if len(args) > 0 && datetime.IsTemporal(args[0].ResultType().Kind) {
-			return truncateDate(name, args)
-		}
-		return roundingBy(decimal.TowardZero)(name, args)
-	})
+	lib.Add(expr.Function{Name: "TRUNC", Aliases: []string{"TRUNCATE"}, DatePart: 2, AlsoNumeric: true, Bind: truncateDateOrNumber})
+}
+
+func truncateDateOrNumber(name string, args []expr.Expr) (expr.Expr, error) {
+	if len(args) > 0 && datetime.IsTemporal(args[0].ResultType().Kind) {
+		return truncateDate(name, args)
+	}
+	return roundingBy(decimal.TowardZero)(name, args)
 }
 
 var roundingModes = map[string]decimal.Rounding{
