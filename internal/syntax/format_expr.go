@@ -104,6 +104,9 @@ func (f *formatter) leaf(e Expr) {
 		f.write(spellLiteral(e))
 	case *ColumnRef:
 		f.name(e.Name)
+		if e.Optional {
+			f.write("(+)")
+		}
 	case *ColumnPosition:
 		f.qualifier(e.Table)
 		f.write("$", strconv.Itoa(e.Index))

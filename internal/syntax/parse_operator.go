@@ -100,7 +100,11 @@ func (p *parser) postfixed(e Expr) Expr {
 		case p.accept(":"), inPath && p.accept("."):
 			e = &Subscript{Place: at, Operand: e, Key: p.pathKey()}
 		case p.at("( + )"):
-			p.unsupported("the outer join operator (+)")
+			column, ok := e.(*ColumnRef)
+			if !ok || len(column.Parts) < 2 {
+				p.unsupported("(+) after anything but table.column")
+			}
+			column.Optional = p.accept("( + )")
 		case p.at("->"):
 			p.unsupported("a lambda (->) anywhere but as the last argument of FILTER, TRANSFORM or REDUCE")
 		case p.at("COLLATE") && p.ahead(1).kind == stringToken:

@@ -29,6 +29,8 @@ type Literal struct {
 // or a bare date part such as the first argument of DATEADD.
 type ColumnRef struct {
 	Name
+	// Optional says that (+) follows, which makes its table the optional side of an outer join.
+	Optional bool
 }
 
 // ColumnPosition is $1 or t.$1.

@@ -27,6 +27,8 @@ type scope struct {
 	clause clause
 	// selectList is that of the SELECT whose FROM is being bound.
 	selectList []syntax.SelectItem
+	// marks are the columns with (+) that have been made into joins.
+	marks []*syntax.ColumnRef
 	// window is what a LAG or LEAD with no OVER means, inside CONDITIONAL_TRUE_EVENT.
 	window *syntax.Window
 	// lambdaParameters are those of the lambdas around the expression.
@@ -95,6 +97,9 @@ func (s *scope) reference(ref *syntax.ColumnRef) expr.Expr {
 	p, parts := at(ref), s.parts(ref.Name)
 	qualifier, name := parts[:len(parts)-1], parts[len(parts)-1]
 	bare := len(qualifier) == 0
+	if ref.Optional && !slices.Contains(s.marks, ref) {
+		panic(p.invalid("(+) is only allowed in WHERE"))
+	}
 	if value := s.lambdaParameters[name]; bare && value != nil {
 		return value
 	}

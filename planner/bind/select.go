@@ -12,14 +12,14 @@ import (
 func (s *scope) selection(body *syntax.Select, query *syntax.Query) relation {
 	from := *s
 	from.selectList = body.Items
-	input := from.from(relation{}, body.From)
+	input, filter := from.fromWhere(body)
 	if input.node == nil {
 		s.use(matrix.Values, "", at(body))
 		input.node = oneRow()
 	}
 	s = s.over(input.fields)
 	s.in(selectClause).selectItems(body)
-	where := s.in(whereClause).condition(body.Where)
+	where := s.in(whereClause).condition(filter)
 	s.in(groupByClause).groupBy(body)
 	having := s.in(havingClause).condition(body.Having)
 	qualify := s.in(qualifyClause).condition(body.Qualify)
