@@ -36,6 +36,8 @@ type node struct {
 	publish func(*storage.Tx) error
 	// backfill yields the rows that such a table takes its immutable region from.
 	backfill plan.Node
+	// followed says that the refresh has changed the table's columns.
+	followed bool
 	// err is why the table could not be planned or refreshed.
 	err error
 	turn

@@ -30,6 +30,10 @@ type tablePlan struct {
 	// fingerprint changes whenever the stored rows or state may no longer suit the plan.
 	fingerprint string
 	incremental bool
+	// selection is nil unless that is all the plan does.
+	selection *Selection
+	// outgrown says that the table must get other columns first. Such a plan has only its Query.
+	outgrown bool
 	// readsClock and readsExternal say that the result can change when no stored table has.
 	readsClock, readsExternal bool
 }
@@ -43,7 +47,11 @@ func (r *Refresher) plan(definitions *catalog.Snapshot, table *catalog.Object) (
 	if err != nil {
 		return nil, err
 	}
+	if outgrows(query, table) {
+		return &tablePlan{Query: query, outgrown: true}, nil
+	}
 	p = &tablePlan{Query: query, root: query.Root, env: env, schema: schemaOf(table.Table, query.Root), incremental: table.Dynamic.Mode != catalog.Full}
+	p.schema.Timestamped = table.HasRowTimestamps()
 	if table.Dynamic.ImmutableWhere != "" {
 		// A frozen row may share a derived key with an active one, or through DML with another frozen one.
 		p.schema.Identity = allColumns(table.Table)
@@ -52,13 +60,14 @@ func (r *Refresher) plan(definitions *catalog.Snapshot, table *catalog.Object) (
 		}
 	}
 	p.fingerprint = fmt.Sprint(planner.Fingerprint(query.Root), " ", incremental.StateVersion, arrangement.FormatVersion,
-		p.incremental, " ", env.Location().String())
+		p.incremental, allColumns(table.Table), " ", env.Location().String())
 	p.readsClock = slices.ContainsFunc(query.Uses, func(use matrix.Use) bool {
 		return use.Construct == matrix.Clock || use.Construct == matrix.ClockInFilter
 	})
 	if p.readsClock && p.incremental {
 		p.root = temporal.Maintain(query.Root)
 	}
+	p.selection = selectionOf(definitions, table, p)
 	plan.Walk(query.Root, func(node plan.Node) {
 		_, external := node.(*plan.External)
 		p.readsExternal = p.readsExternal || external

@@ -17,6 +17,9 @@ type Progress struct {
 	// Fingerprint identifies the plan that made the rows and the state.
 	Fingerprint string
 	Region      RegionProgress `json:",omitzero"`
+	Selection   *Selection     `json:",omitzero"`
+	// Cloned says that the rows were copied from another table, and have no state yet.
+	Cloned bool `json:",omitzero"`
 }
 
 // Frontier holds the version consumed of each source, by id. A view is there with version 0.

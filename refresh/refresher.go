@@ -25,13 +25,15 @@ type Options struct {
 	Clock   clock.Clock
 	// Logger may be nil, for silence.
 	Logger *slog.Logger
-	// Plan plans a dynamic table's query, so that it outputs the table's columns.
+	// Plan plans a dynamic table's query, so that it outputs the table's columns, or those that Follow would give it.
 	// The table need not be among the definitions yet. Env.Now is not used.
 	Plan func(*catalog.Snapshot, *catalog.Object) (*planner.Query, expr.Env, error)
 	// Suspend suspends a table that has reached the FailureLimit. Only a Scheduler needs it.
 	Suspend func(catalog.ID) error
 	// Reschedule is told when a refresh took longer than expected, which may shorten periods. It must not block.
 	Reschedule func()
+	// Follow commits the columns that the query of a locked table now gives, and returns the latest definitions.
+	Follow func(context.Context, catalog.ID) (*catalog.Snapshot, error)
 	// Region returns the immutable region of a dynamic table that has one.
 	Region func(*catalog.Object) (*immutable.Region, error)
 }

@@ -121,24 +121,6 @@ func dropped(operators []incremental.OperatorStats, gates []expr.Expr) (changes 
 	return changes
 }
 
-// Redefine stores a table as an altered definition needs, and keeps its rows. The
-// transaction must have locked the table before the snapshot was taken.
-func (r *Refresher) Redefine(ctx context.Context, tx *storage.Tx, snapshot *storage.Snapshot, table *catalog.Object) error {
-	stored, _ := snapshot.Table(uint64(table.ID))
-	schema := stored.Schema
-	if table.Dynamic.ImmutableWhere == "" || len(schema.Identity) == len(schema.Columns) {
-		return nil
-	}
-	schema.Identity = allColumns(table.Table)
-	if err := tx.Define(ctx, uint64(table.ID), schema); err != nil {
-		return err
-	}
-	if _, err := tx.Clear(ctx, snapshot, uint64(table.ID)); err != nil {
-		return err
-	}
-	return rowWriter{refresher: r, tx: tx, table: table, step: incremental.Step{Source: Rows(snapshot)}}.add(ctx, scanOf(table))
-}
-
 // scanOf returns a plan for a table's stored rows.
 func scanOf(table *catalog.Object) plan.Node {
 	var columns plan.ColumnMaker

@@ -37,7 +37,7 @@ type step struct {
 // refresh refreshes one table of the graph, and leaves any failure in n.err.
 func (r *round) refresh(ctx context.Context, n *node) Record {
 	s := &step{round: r, node: n, id: uint64(n.table.ID), latest: r.refresher.store.Snapshot(), started: time.Now()}
-	defer s.latest.Close()
+	defer func() { s.latest.Close() }()
 	s.record = Record{
 		Table: n.table.ID, ID: rand.Uint64(), State: Executing, LastUpstream: n.lastUpstream(), Trigger: r.trigger,
 		DataTimestamp: r.dataTimestamp, Start: r.refresher.store.Time(), Compilation: n.planning,
@@ -52,6 +52,7 @@ func (r *round) refresh(ctx context.Context, n *node) Record {
 	if n.err == nil {
 		n.err = s.run(ctx)
 	}
+	s.node = n
 	switch {
 	case n.err == nil:
 		n.progress = s.next
@@ -84,6 +85,9 @@ func (s *step) fail(state State) Record {
 
 func (s *step) run(ctx context.Context) (err error) {
 	defer sqlerr.Recover(&err)
+	if err := s.follow(ctx); err != nil {
+		return err
+	}
 	if err := s.choose(); err != nil {
 		return err
 	}
@@ -103,7 +107,7 @@ func (s *step) choose() (err error) {
 	if s.last, initialized, err = ProgressOf(s.latest, s.node.table.ID); err != nil {
 		return err
 	}
-	s.next = Progress{DataTimestamp: s.dataTimestamp, Fingerprint: p.fingerprint, Frontier: Frontier{}}
+	s.next = Progress{DataTimestamp: s.dataTimestamp, Fingerprint: p.fingerprint, Selection: p.selection, Frontier: Frontier{}}
 	if err := s.findSources(); err != nil {
 		return err
 	}
@@ -152,6 +156,9 @@ func (s *step) findSources() error {
 
 // reinitReason says why the table cannot go on from where it is, if it cannot.
 func (s *step) reinitReason() string {
+	if s.last.Cloned {
+		return "The table is a clone, and has not been refreshed before."
+	}
 	for _, dependency := range s.node.plan.Dependencies {
 		consumed, known := s.last.Frontier[dependency.ID]
 		if _, stored := s.next.Frontier[dependency.ID]; stored && !known {
@@ -167,7 +174,7 @@ func (s *step) reinitReason() string {
 		return "The immutable region was shrunk, reshaped or removed."
 	}
 	stored, _ := s.latest.Table(s.id)
-	if s.last.Fingerprint != s.next.Fingerprint || !slices.Equal(stored.Schema.Identity, s.node.plan.schema.Identity) {
+	if s.last.Fingerprint != s.next.Fingerprint && !s.selectsAsBefore() || !slices.Equal(stored.Schema.Identity, s.node.plan.schema.Identity) {
 		return "The plan of the query has changed."
 	}
 	return ""

@@ -30,14 +30,20 @@ func (s *Snapshot) Changes(ctx context.Context, read Read, since Version, emit f
 	if err != nil {
 		return err
 	}
-	if !span.mayCancel {
+	if !span.mayCancel && !span.reloaded {
 		return s.readLog(ctx, span, columns, emit)
 	}
 	file := s.store.newSpill()
 	defer file.discard()
 	layout := &rowsort.Layout{Columns: append(slices.Clip(columns), rowIDColumn), Key: []int{len(columns)}}
 	net := file.newBuffer(layout)
-	if err := s.readLog(ctx, span, layout.Columns, func(rows *vector.Batch) error { return net.Add(ctx, rows) }); err != nil {
+	if span.reloaded {
+		// The rows have new ids, so only their values can show which of them are back as they were.
+		err = s.readLog(ctx, span, columns, func(rows *vector.Batch) error { return net.Add(ctx, withColumn(rows, hashRows(rows, true))) })
+	} else {
+		err = s.readLog(ctx, span, layout.Columns, func(rows *vector.Batch) error { return net.Add(ctx, rows) })
+	}
+	if err != nil {
 		return err
 	}
 	return net.Cursor(nil, nil).Each(ctx, func(rows *rowsort.Chunk) error { return emitLeading(rows, len(columns), emit) })
@@ -83,6 +89,8 @@ type logSpan struct {
 	firstBlock uint64
 	// mayCancel says that one commit may have deleted a row that an earlier one inserted.
 	mayCancel bool
+	// reloaded says that a base table was emptied and filled again, as by INSERT OVERWRITE.
+	reloaded bool
 }
 
 func (s *Snapshot) logSince(t *table, since Version) (logSpan, error) {
@@ -93,11 +101,17 @@ func (s *Snapshot) logSince(t *table, since Version) (logSpan, error) {
 	if since >= t.Changed {
 		return span, nil
 	}
+	rowsThen, removed := t.Extent.Rows, int64(0)
 	err := s.eachCommit(t, since, func(_ Version, entry logEntry) bool {
-		span.firstBlock, span.mayCancel = min(span.firstBlock, entry.FirstBlock), inserted.overlaps(entry.DeletedIDs)
+		span.firstBlock, span.mayCancel = min(span.firstBlock, entry.FirstBlock), span.mayCancel || inserted.overlaps(entry.DeletedIDs)
 		inserted = inserted.union(entry.InsertedIDs)
-		return !span.mayCancel
+		rowsThen += entry.Deleted - entry.Inserted
+		if !entry.DeletedIDs.overlaps(entry.InsertedIDs) {
+			removed = max(removed, entry.Deleted)
+		}
+		return true
 	})
+	span.reloaded = !t.schema.Derived && t.Extent.Rows > 0 && rowsThen > 0 && removed >= rowsThen
 	return span, err
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/dyntab/dyntab/internal/sqlerr"
 )
@@ -25,6 +27,7 @@ func (tx *Tx) Prepare(ctx context.Context) (err error) {
 		}
 	}()
 	defer sqlerr.Recover(&err)
+	var changed []*tableWrite
 	// Taking latches in order of id rules out a deadlock.
 	for _, id := range slices.Sorted(maps.Keys(tx.tables)) {
 		w := tx.tables[id]
@@ -34,8 +37,12 @@ func (tx *Tx) Prepare(ctx context.Context) (err error) {
 		if err := w.next.editing.acquire(ctx); err != nil {
 			return err
 		}
-		tx.latched = append(tx.latched, w.next.editing)
-		if err := tx.edit(ctx, w); err != nil {
+		tx.latched, changed = append(tx.latched, w.next.editing), append(changed, w)
+	}
+	// With the latches held, the times of a table's rows are in the order of their commits.
+	now := sync.OnceValue(tx.store.Time)
+	for _, w := range changed {
+		if err := tx.edit(ctx, w, now); err != nil {
 			return err
 		}
 	}
@@ -46,12 +53,17 @@ func (tx *Tx) Prepare(ctx context.Context) (err error) {
 }
 
 // edit stages the writes that add a change to the latest version of its table.
-func (tx *Tx) edit(ctx context.Context, w *tableWrite) error {
+func (tx *Tx) edit(ctx context.Context, w *tableWrite, now func() time.Time) error {
 	snapshot := tx.store.Snapshot()
 	defer snapshot.Close()
 	stored, err := w.find(snapshot.tables)
 	if err != nil {
 		return err
+	}
+	if w.next.schema.Timestamped && !w.copied {
+		if err := tx.stampChanges(ctx, snapshot, w, now().UnixNano()); err != nil {
+			return err
+		}
 	}
 	e := newEditor(snapshot, stored.withSchema(w.next.schema), &tx.bulk)
 	defer e.close()
@@ -145,6 +157,9 @@ func (c *commit) install(w *tableWrite) error {
 	next := *stored
 	if w.base == nil {
 		next.Changed, next.LogStart = c.version, c.version
+	}
+	if stored.schema.Timestamped && !w.next.schema.Timestamped {
+		c.deleteRange(withPrefix(stampSpace.key(next.id)))
 	}
 	if w.redefined {
 		next.schema, next.layout, next.Defined = w.next.schema, w.next.layout, c.version

@@ -21,13 +21,14 @@ const (
 	recentSpace                   // table, segment, row key
 	logSpace                      // table, block number
 	stateSpace                    // table, the arrangement's key
+	stampSpace                    // table, row id
 )
 
 // ownerLength is the length of a space and the number that follows it in every key.
 const ownerLength = 9
 
 // tableSpaces are the spaces in which a table has keys.
-var tableSpaces = []space{schemaSpace, headerSpace, commitSpace, segmentSpace, blockSpace, recentSpace, logSpace, stateSpace}
+var tableSpaces = []space{schemaSpace, headerSpace, commitSpace, segmentSpace, blockSpace, recentSpace, logSpace, stateSpace, stampSpace}
 
 // key has no spare capacity, so appending to it copies.
 func (s space) key(numbers ...uint64) []byte {

@@ -25,6 +25,9 @@ type Read struct {
 
 // Scan passes a table's rows to emit, which may keep them. No batch is empty, and every weight is positive.
 func (s *Snapshot) Scan(ctx context.Context, read Read, emit func(*vector.Batch) error) error {
+	if position := slices.Index(read.Fields, CommitTime); position >= 0 {
+		return s.scanWithCommitTimes(ctx, read, position, emit)
+	}
 	t, err := s.table(read.Table)
 	if err != nil {
 		return err

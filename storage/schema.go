@@ -30,6 +30,8 @@ type Schema struct {
 	Derived bool
 	// Identity is either all the columns, or some of the key's in which no two rows agree.
 	Identity []uint32
+	// Timestamped says that each row has a CommitTime.
+	Timestamped bool `json:",omitzero"`
 }
 
 func (s Schema) position(id uint32) int {
@@ -85,7 +87,7 @@ func (s Schema) following(old Schema) (Schema, error) {
 }
 
 func (s Schema) equal(other Schema) bool {
-	return s.Derived == other.Derived && slices.Equal(s.Key, other.Key) && slices.Equal(s.Identity, other.Identity) &&
+	return s.Derived == other.Derived && s.Timestamped == other.Timestamped && slices.Equal(s.Key, other.Key) && slices.Equal(s.Identity, other.Identity) &&
 		slices.EqualFunc(s.Columns, other.Columns, func(a, b Column) bool { return a.ID == b.ID && a.Type == b.Type })
 }
 

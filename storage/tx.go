@@ -39,6 +39,9 @@ type tableWrite struct {
 	// resorted holds the rows of base if the key has changed.
 	resorted *rowsort.Buffer
 
+	// copied says that the rows have brought their commit times along.
+	copied bool
+
 	edited bool
 	logged logEntry
 }

@@ -83,11 +83,16 @@ func (tx *Tx) Apply(ctx context.Context, table uint64, change *vector.Batch) err
 }
 
 func (s Schema) hashIDs(rows *vector.Batch) *vector.Vector {
+	return hashRows(rows.Select(s.positions(s.Identity)), len(s.Identity) == len(s.Columns))
+}
+
+// hashRows returns an id for each row. Where only that tells rows apart, it must
+// be wide enough never to collide: 126 bits, which fit a NUMBER(38,0).
+func hashRows(rows *vector.Batch, wide bool) *vector.Vector {
 	var keys vector.Keys
-	keys.Encode(rows.Select(s.positions(s.Identity)).Columns, nil, rows.Len())
+	keys.Encode(rows.Columns, nil, rows.Len())
 	ids := vector.New(rowIDColumn.Type, rows.Len())
-	// Where only the hash tells rows apart, it must never collide. 126 bits fit a NUMBER(38,0).
-	if len(s.Identity) == len(s.Columns) {
+	if wide {
 		ids.High = make([]int64, rows.Len())
 	}
 	for i := range ids.Ints {

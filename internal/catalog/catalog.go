@@ -40,6 +40,10 @@ func Load(entries []Entry) (*Catalog, error) {
 		if _, known := kinds[object.Kind]; !known {
 			return nil, sqlerr.New(sqlerr.Corrupt, "catalog entry %s is of the unknown kind %q", object.Name, object.Kind)
 		}
+		if object.Dropped.Number != 0 {
+			snapshot.dropped.Set(object)
+			continue
+		}
 		snapshot.byID.Set(object)
 		snapshot.byName.Set(object)
 	}

@@ -14,7 +14,7 @@ type Edit struct {
 
 // Edit starts a draft on top of s. Only a draft that Catalog.Commit started is ever saved.
 func (s *Snapshot) Edit() *Edit {
-	return &Edit{Snapshot: &Snapshot{byID: s.byID.Copy(), byName: s.byName.Copy(), session: s.session}}
+	return &Edit{Snapshot: &Snapshot{byID: s.byID.Copy(), byName: s.byName.Copy(), dropped: s.dropped.Copy(), session: s.session}}
 }
 
 // Put adds an object, or replaces the one with its id. The object must not be
@@ -35,10 +35,13 @@ func (e *Edit) Put(object *Object) error {
 }
 
 // Drop removes an object and everything in it.
-func (e *Edit) Drop(id ID) {
+func (e *Edit) Drop(id ID) { e.removeTree(id) }
+
+// removeTree is Drop, and returns the objects that it removes.
+func (e *Edit) removeTree(id ID) []*Object {
 	object := e.remove(id)
 	if object == nil {
-		return
+		return nil
 	}
 	var children []ID
 	e.byName.Ascend(&Object{Parent: id}, func(child *Object) bool {
@@ -47,9 +50,11 @@ func (e *Edit) Drop(id ID) {
 		}
 		return child.Parent == id
 	})
+	removed := []*Object{object}
 	for _, child := range children {
-		e.Drop(child)
+		removed = append(removed, e.removeTree(child)...)
 	}
+	return removed
 }
 
 // Swap gives each of two objects the other's name and place.
@@ -72,7 +77,7 @@ func (e *Edit) remove(id ID) *Object {
 	return object
 }
 
-// Change is what an edit did to one object. Old is nil for a new object, and New for a dropped one.
+// Change is what an edit did to one object. Old is nil for a new object, and New for one that is gone for good.
 type Change struct {
 	Old, New *Object
 }
@@ -81,7 +86,7 @@ type Change struct {
 func (e *Edit) ChangesSince(base *Snapshot) []Change {
 	var changes []Change
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(e.touched))) {
-		if change := (Change{Old: base.Get(id), New: e.Get(id)}); change.Old != change.New {
+		if change := (Change{Old: base.stored(id), New: e.stored(id)}); change.Old != change.New {
 			changes = append(changes, change)
 		}
 	}

@@ -66,11 +66,13 @@ type Object struct {
 	Comment string `json:",omitzero"`
 	Created time.Time
 	Altered time.Time
+	// Dropped is zero unless the object is kept only for UNDROP.
+	Dropped Drop `json:",omitzero"`
 	// Transient is recorded, and limits retention to a day.
 	Transient bool `json:",omitzero"`
 	// Session is set on a temporary object, to the only session that sees it.
 	Session SessionID `json:",omitzero"`
-	// Properties are settings that no query's result depends on, by upper-case
+	// Properties are settings that no stored value depends on, by upper-case
 	// name: DATA_RETENTION_TIME_IN_DAYS, WAREHOUSE_SIZE and so on.
 	Properties map[string]string `json:",omitzero"`
 	// Grants are those that a role or user holds, and PasswordHash is all that is kept of a user's password.
@@ -88,7 +90,12 @@ const (
 	RetentionDays       = "DATA_RETENTION_TIME_IN_DAYS"
 	WarehouseState      = "STATE"
 	AutomaticClustering = "AUTOMATIC_CLUSTERING"
+	RowTimestamp        = "ROW_TIMESTAMP"
+	RowTimestampDefault = "ROW_TIMESTAMP_DEFAULT"
 )
+
+// HasRowTimestamps reports whether a table records when each of its rows last changed.
+func (o *Object) HasRowTimestamps() bool { return o.Properties[RowTimestamp] == "true" }
 
 // SessionID numbers the sessions of a running instance, from 1.
 type SessionID uint64

@@ -10,6 +10,8 @@ import (
 // Snapshot is every object at one version. It is immutable, and safe for concurrent use.
 type Snapshot struct {
 	byID, byName *btree.BTreeG[*Object]
+	// dropped has the retired objects, by id.
+	dropped *btree.BTreeG[*Object]
 	// session is whose temporary objects are seen, or 0.
 	session SessionID
 	// shown picks the objects that can be found by name. Nil picks all.
@@ -17,8 +19,9 @@ type Snapshot struct {
 }
 
 func emptySnapshot() *Snapshot {
+	lowerID := func(a, b *Object) bool { return a.ID < b.ID }
 	return &Snapshot{
-		byID: btree.NewBTreeG(func(a, b *Object) bool { return a.ID < b.ID }),
+		byID: btree.NewBTreeG(lowerID), dropped: btree.NewBTreeG(lowerID),
 		byName: btree.NewBTreeG(func(a, b *Object) bool {
 			return cmp.Or(
 				cmp.Compare(a.Parent, b.Parent),

@@ -55,7 +55,8 @@ func (x *execution) commitAltered(old, object *catalog.Object) error {
 		if edit.Get(old.ID) != old || inspected && x.writtenSince(old) {
 			return errStale
 		}
-		if err := edit.Put(object); err != nil || object.Name == old.Name && object.Parent == old.Parent {
+		moved := object.Name != old.Name || object.Parent != old.Parent
+		if err := edit.Put(object); err != nil || !moved && object.Dynamic == nil {
 			return err
 		}
 		return x.instance.checkAcyclic(edit.Snapshot, object)

@@ -34,7 +34,7 @@ func (x *execution) applyTableAction(object *catalog.Object, action syntax.Actio
 		return renameConstraint(object, action)
 	}
 	if object.Dynamic != nil {
-		return sqlerr.New(sqlerr.Invalid, "the columns of dynamic table %s come from its query; replace the table to change them", object.Name)
+		return sqlerr.New(sqlerr.Invalid, "the columns of dynamic table %s come from its query; use CREATE OR ALTER to change them", object.Name)
 	}
 	switch action := action.(type) {
 	case *syntax.AddColumn:
@@ -145,15 +145,22 @@ func (x *execution) alterColumn(object *catalog.Object, action *syntax.AlterColu
 	return nil
 }
 
-// retype allows the changes that leave every value as it is: of a number's precision, and to a greater length.
 func retype(column *catalog.Column, name *syntax.TypeName) error {
 	to, err := parseType(name)
 	if err != nil {
 		return err
 	}
+	if err := checkRetype(*column, to); err != nil {
+		return err
+	}
+	column.Type = to
+	return nil
+}
+
+// checkRetype allows the changes that leave every value as it is: of a number's precision, and to a greater length.
+func checkRetype(column catalog.Column, to vector.Type) error {
 	if from := column.Type; to.Kind != from.Kind || to.Scale != from.Scale || to.Length < from.Length {
 		return sqlerr.New(sqlerr.Unsupported, "changing column %s from %s to %s is not supported: only a precision can change, or a length grow", column.Name, from, to)
 	}
-	column.Type = to
 	return nil
 }

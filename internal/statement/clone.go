@@ -2,7 +2,7 @@ package statement
 
 import (
 	"github.com/dyntab/dyntab/internal/catalog"
-	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/storage"
 )
 
@@ -25,10 +25,13 @@ func (x *execution) clone(source, object *catalog.Object) ([]*catalog.Object, er
 }
 
 func (x *execution) cloneInto(source, object *catalog.Object, copies map[catalog.ID]catalog.ID) ([]*catalog.Object, error) {
-	if source.Dynamic != nil {
-		return nil, sqlerr.New(sqlerr.Unsupported, "cloning a database or schema that holds a dynamic table (%s) is not supported", source.Name)
-	}
 	copies[source.ID] = object.ID
+	if source.Dynamic != nil {
+		if err := x.copyDynamicDefinition(source, object); err != nil {
+			return nil, err
+		}
+		return nil, x.copyDynamicRows(source, object)
+	}
 	if err := x.copyDefinition(source, object); err != nil {
 		return nil, err
 	}
@@ -51,6 +54,39 @@ func (x *execution) cloneInto(source, object *catalog.Object, copies map[catalog
 		}
 	}
 	return contents, nil
+}
+
+// cloneDynamicTable carries out CREATE DYNAMIC TABLE ... CLONE, but for the commit.
+func (x *execution) cloneDynamicTable(object *catalog.Object, statement *syntax.CreateDynamicTable) error {
+	source, err := x.find(catalog.KindDynamicTable, statement.Clone)
+	if err != nil {
+		return err
+	}
+	if err := x.copyDynamicDefinition(source, object); err != nil {
+		return err
+	}
+	if object.Parent != source.Parent {
+		object.Dynamic.Context = x.catalog.ContextOf(source, source.Dynamic.Context)
+	}
+	if err := x.alterDynamicOptions(object, statement.Options); err != nil {
+		return err
+	}
+	return x.copyDynamicRows(source, object)
+}
+
+// copyDynamicDefinition is copyDefinition with the query. The copy starts suspended.
+func (x *execution) copyDynamicDefinition(source, object *catalog.Object) error {
+	if err := x.copyDefinition(source, object); err != nil {
+		return err
+	}
+	object.Dynamic = source.Clone().Dynamic
+	object.Dynamic.IsClone, object.Dynamic.SuspendedOn, object.Dynamic.SuspendReason = true, x.env.Now, catalog.SuspendedAsClone
+	return nil
+}
+
+// copyDynamicRows spares a clone its first refresh, which could not compute the frozen rows again.
+func (x *execution) copyDynamicRows(source, object *catalog.Object) error {
+	return x.instance.refresher.Clone(x.ctx, x.transaction().Tx, x.snapshot, source, object)
 }
 
 // copyDefinition gives object the definition of source, but not the query of a
@@ -77,6 +113,9 @@ func (x *execution) copyDefinition(source, object *catalog.Object) (err error) {
 // copyRows fills a table with the rows of one that has the same columns.
 func (x *execution) copyRows(source *catalog.Object) filler {
 	return func(w *tableWriter) error {
+		if source.Dynamic == nil {
+			return w.tx.Copy(x.ctx, x.snapshot, uint64(source.ID), w.id)
+		}
 		if err := x.checkInitialized(source); err != nil {
 			return err
 		}

@@ -12,10 +12,11 @@ import (
 
 // creation is an object on its way into the catalog.
 type creation struct {
+	x      *execution
 	object *catalog.Object
-	// replaced is the object that OR REPLACE drops, or nil.
-	replaced   *catalog.Object
-	copyGrants bool
+	// replaced is the object that OR REPLACE drops, and altered the one that OR ALTER changes. Either may be nil.
+	replaced, altered *catalog.Object
+	copyGrants        bool
 }
 
 // create does what every CREATE has in common. Unless IF NOT EXISTS skips it,
@@ -41,11 +42,13 @@ func (x *execution) create(kind catalog.Kind, head *syntax.Creation, build func(
 	case head.IfNotExists:
 		return status("%s already exists, statement succeeded.", name), nil
 	case head.OrAlter && kind != catalog.KindView:
-		return nil, sqlerr.At(head.Pos(), sqlerr.Unsupported, "CREATE OR ALTER of a %s that exists is not supported; use ALTER or CREATE OR REPLACE", kind)
+		object.ID = holder.ID
+		return succeeded(), sqlerr.Locate(build(creation{x: x, object: object, altered: holder}), head.Name.Pos())
 	case !head.OrReplace && !head.OrAlter:
 		return nil, sqlerr.At(head.Name.Pos(), sqlerr.Exists, "%s %s already exists", kind, name)
 	}
-	if err := build(creation{object: object, replaced: holder, copyGrants: head.CopyGrants}); err != nil {
+	x.inheritRowTimestamps(object)
+	if err := build(creation{x: x, object: object, replaced: holder, copyGrants: head.CopyGrants}); err != nil {
 		return nil, err
 	}
 	return status("%s%s %s successfully created.", strings.ToUpper(string(kind[:1])), kind[1:], name), nil
@@ -88,7 +91,7 @@ func (c creation) apply(edit *catalog.Edit) error {
 		return errStale
 	}
 	if c.replaced != nil {
-		edit.Drop(c.replaced.ID)
+		c.x.discard(edit, c.replaced)
 	}
 	if err := edit.Put(c.object); err != nil || c.replaced == nil || !c.copyGrants {
 		return err
@@ -113,6 +116,9 @@ func (x *execution) chooseContext(object *catalog.Object, bind func(catalog.Cont
 func (x *execution) createObject(statement *syntax.CreateObject) (*Result, error) {
 	kind := catalogKind(statement.Kind)
 	return x.create(kind, &statement.Creation, func(c creation) error {
+		if c.altered != nil {
+			return x.alterObjectTo(c.altered, c.object, statement)
+		}
 		if kind == catalog.KindSequence {
 			c.object.Sequence = &catalog.Sequence{Counter: c.object.ID, Start: 1, Increment: 1}
 		}

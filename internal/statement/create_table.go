@@ -10,6 +10,9 @@ import (
 
 func (x *execution) createTable(statement *syntax.CreateTable) (*Result, error) {
 	return x.create(catalog.KindTable, &statement.Creation, func(c creation) error {
+		if c.altered != nil {
+			return x.alterTableTo(c.altered, c.object, statement)
+		}
 		fill, err := x.shapeTable(c.object, statement)
 		if err != nil {
 			return err

@@ -23,7 +23,7 @@ func (x *execution) drop(statement *syntax.Drop) (*Result, error) {
 		if edit.Get(object.ID) != object {
 			return errStale
 		}
-		edit.Drop(object.ID)
+		x.discard(edit, object)
 		if statement.Restrict {
 			return checkReferences(x.catalog, edit.Snapshot)
 		}

@@ -14,20 +14,25 @@ import (
 
 func (x *execution) createDynamicTable(statement *syntax.CreateDynamicTable) (*Result, error) {
 	return x.create(catalog.KindDynamicTable, &statement.Creation, func(c creation) error {
-		describe := x.describeDynamic
-		if statement.Query == nil {
-			describe = x.cloneDynamic
+		if c.altered != nil {
+			return x.alterDynamicTo(c.altered, c.object, statement)
 		}
-		if err := describe(c.object, statement); err != nil {
-			return err
-		}
-		c.object.Dynamic.Text = x.statementText()
 		place := func(edit *catalog.Edit) error {
 			if err := c.apply(edit); err != nil {
 				return err
 			}
 			return x.instance.checkAcyclic(edit.Snapshot, c.object)
 		}
+		if statement.Query == nil {
+			if err := x.cloneDynamicTable(c.object, statement); err != nil {
+				return err
+			}
+			return x.commitEdit(place)
+		}
+		if err := x.describeDynamic(c.object, statement); err != nil {
+			return err
+		}
+		c.object.Dynamic.Text = x.statementText()
 		// Try the edit first, so that a cycle or a wrong lag is refused before any refresh.
 		draft := x.catalog.Edit()
 		if err := place(draft); err != nil {
@@ -144,31 +149,13 @@ func (x *execution) usesOf(query *planner.Query) []matrix.Use {
 		use := matrix.Use{Construct: matrix.FullUpstream, Detail: upstream.Name}
 		// An upstream whose query no longer plans has no key, and says so when it is refreshed.
 		if planned, err := x.planDynamic(upstream); err == nil {
-			if _, keyed := planner.UniqueKey(planned.Root); keyed || upstream.Dynamic.ImmutableWhere != "" {
+			if _, keyed := planner.UniqueKey(planned.Root); keyed || x.derivedKey(upstream) != nil || upstream.Dynamic.ImmutableWhere != "" {
 				use.Construct = matrix.FullUpstreamWithKey
 			}
 		}
 		uses = append(uses, use)
 	}
 	return uses
-}
-
-// cloneDynamic copies the definition of a dynamic table. The copy starts suspended, and computes its own rows.
-func (x *execution) cloneDynamic(object *catalog.Object, statement *syntax.CreateDynamicTable) error {
-	source, err := x.find(catalog.KindDynamicTable, statement.Clone)
-	if err != nil {
-		return err
-	}
-	if err := x.copyDefinition(source, object); err != nil {
-		return err
-	}
-	copied := source.Clone()
-	if object.Parent != source.Parent {
-		x.fixContexts(copied)
-	}
-	object.Dynamic = copied.Dynamic
-	object.Dynamic.IsClone, object.Dynamic.SuspendedOn, object.Dynamic.SuspendReason = true, x.env.Now, catalog.SuspendedAsClone
-	return x.alterDynamicOptions(object, statement.Options)
 }
 
 // checkAcyclic fails if a dynamic table would come to read itself, now that objects have taken their names.

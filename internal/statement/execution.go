@@ -110,7 +110,7 @@ func (x *execution) statementText() string { return strings.TrimSpace(x.request.
 func isDefinition(statement syntax.Statement) bool {
 	switch statement.(type) {
 	case *syntax.CreateObject, *syntax.CreateTable, *syntax.CreateView, *syntax.CreateDynamicTable,
-		*syntax.Alter, *syntax.Drop, *syntax.Comment, *syntax.Grant:
+		*syntax.Alter, *syntax.Drop, *syntax.Undrop, *syntax.Comment, *syntax.Grant:
 		return true
 	default:
 		return false
@@ -156,7 +156,7 @@ func (x *execution) dispatch() (*Result, error) {
 	case *syntax.Drop:
 		return x.drop(statement)
 	case *syntax.Undrop:
-		return nil, sqlerr.At(statement.Pos(), sqlerr.Unsupported, "UNDROP is not supported")
+		return x.undrop(statement)
 	case *syntax.Grant:
 		return x.grant(statement)
 	case *syntax.ShowGrants:

@@ -109,6 +109,7 @@ func (in *Instance) start(logger *slog.Logger) error {
 	}
 	in.refresher = refresh.New(refresh.Options{
 		Store: in.store, Catalog: in.catalog, Clock: in.clock, Logger: logger, Plan: in.planRefresh, Region: in.regionOf,
+		Follow:  in.followSources,
 		Suspend: in.suspendFailing, Reschedule: func() { in.agenda.Changed() },
 	})
 	in.agenda = in.newAgenda()

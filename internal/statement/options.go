@@ -90,6 +90,11 @@ var storageOptions = map[string]option{
 // Every table has a change log, so CHANGE_TRACKING has nothing to turn on.
 var trackingOptions = map[string]option{"CHANGE_TRACKING": property(boolean)}
 
+var (
+	tableOptions     = map[string]option{catalog.RowTimestamp: property(boolean)}
+	containerOptions = map[string]option{catalog.RowTimestampDefault: property(boolean)}
+)
+
 var warehouseOptions = map[string]option{
 	"WAREHOUSE_SIZE":                      property(anyText),
 	"WAREHOUSE_TYPE":                      property(anyText),
@@ -112,11 +117,11 @@ var warehouseOptions = map[string]option{
 
 // optionsByKind lists the sets of options that each kind of object takes, beside COMMENT.
 var optionsByKind = map[catalog.Kind][]map[string]option{
-	catalog.KindDatabase:     {storageOptions},
-	catalog.KindSchema:       {storageOptions},
-	catalog.KindTable:        {storageOptions, trackingOptions},
+	catalog.KindDatabase:     {storageOptions, containerOptions},
+	catalog.KindSchema:       {storageOptions, containerOptions},
+	catalog.KindTable:        {storageOptions, trackingOptions, tableOptions},
 	catalog.KindView:         {trackingOptions},
-	catalog.KindDynamicTable: {storageOptions, trackingOptions, dynamicOptions},
+	catalog.KindDynamicTable: {storageOptions, trackingOptions, tableOptions, dynamicOptions},
 	catalog.KindSequence:     {sequenceOptions},
 	catalog.KindWarehouse:    {warehouseOptions},
 	catalog.KindUser:         {userOptions},

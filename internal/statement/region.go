@@ -121,17 +121,6 @@ func (x *execution) checkRegionKeys(object *catalog.Object) error {
 	return nil
 }
 
-// reshapeForRegion prepares the rows of a dynamic table for its altered region.
-func (x *execution) reshapeForRegion(old, object *catalog.Object) error {
-	if err := x.checkRegionKeys(object); err != nil || object.Dynamic.Region == old.Dynamic.Region {
-		return err
-	}
-	if err := x.lock(old); err != nil {
-		return err
-	}
-	return x.instance.refresher.Redefine(x.ctx, x.transaction().Tx, x.snapshot, object)
-}
-
 // backfill returns the rows that a new table copies its immutable region from, or nil.
 func (x *execution) backfill(object *catalog.Object, from syntax.Name) (plan.Node, error) {
 	if from.IsZero() {

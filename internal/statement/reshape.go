@@ -10,7 +10,7 @@ import (
 
 // define tells storage the shape of a base table. Older rows read the given values in new columns, or NULL.
 func (x *execution) define(object *catalog.Object, older map[catalog.ColumnID]*vector.Value) error {
-	schema := storage.Schema{Key: fields(object.Table.Key)}
+	schema := storage.Schema{Key: fields(object.Table.Key), Timestamped: object.HasRowTimestamps()}
 	for _, column := range object.Table.Columns {
 		schema.Columns = append(schema.Columns, storage.Column{ID: uint32(column.ID), Type: column.Type, Default: older[column.ID]})
 	}
@@ -20,12 +20,12 @@ func (x *execution) define(object *catalog.Object, older map[catalog.ColumnID]*v
 // reshape fits the rows of a base table to its altered definition, and reports whether that depended on them.
 func (x *execution) reshape(old, object *catalog.Object) (inspected bool, err error) {
 	if object.Dynamic != nil {
-		return false, x.reshapeForRegion(old, object)
+		return false, x.reshapeDynamic(old, object)
 	}
 	if object.Kind != catalog.KindTable {
 		return false, nil
 	}
-	if err := x.chooseStorageKey(object.Table); err != nil || sameShape(old.Table, object.Table) {
+	if err := x.chooseStorageKey(object.Table); err != nil || sameShape(old, object) {
 		return false, err
 	}
 	if err := x.lock(old); err != nil {
@@ -49,6 +49,23 @@ func (x *execution) reshape(old, object *catalog.Object) (inspected bool, err er
 		}
 	}
 	return inspected, x.define(object, older)
+}
+
+// reshapeDynamic fits the rows of a dynamic table to its altered columns, clustering key and region.
+func (x *execution) reshapeDynamic(old, object *catalog.Object) error {
+	if err := x.chooseStorageKey(object.Table); err != nil {
+		return err
+	}
+	if err := x.checkRegionKeys(object); err != nil || object.Dynamic.Region == old.Dynamic.Region && sameShape(old, object) {
+		return err
+	}
+	if err := x.lock(old); err != nil {
+		return err
+	}
+	if x.catalog.Get(old.ID) != old {
+		return errStale
+	}
+	return x.instance.refresher.Redefine(x.ctx, x.transaction().Tx, x.snapshot, old, object)
 }
 
 func isStricter(column, before catalog.Column) bool {

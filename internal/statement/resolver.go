@@ -64,6 +64,9 @@ func (r resolver) relationOf(object *catalog.Object) *bind.Relation {
 	if object.Dynamic != nil {
 		relation.Pseudo = append(relation.Pseudo, r.x.regionColumn(object))
 	}
+	if object.HasRowTimestamps() {
+		relation.Pseudo = append(relation.Pseudo, commitTimeColumn)
+	}
 	relation.Default = func(position int) (expr.Expr, error) { return r.defaultOf(object, object.Table.Columns[position]) }
 	return relation
 }

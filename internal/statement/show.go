@@ -36,8 +36,8 @@ func (x *execution) show(statement *syntax.Show) (*Result, error) {
 func (x *execution) shown(statement *syntax.Show) (string, []metadata.Record, error) {
 	list, known := metadata.Listings[statement.Kind]
 	switch {
-	case statement.History:
-		return "", nil, sqlerr.At(statement.Pos(), sqlerr.Unsupported, "SHOW ... HISTORY is not supported")
+	case statement.History && (!known || !list.HasHistory()):
+		return "", nil, sqlerr.At(statement.Pos(), sqlerr.Unsupported, "SHOW %sS HISTORY is not supported", statement.Kind)
 	case statement.Kind == "VARIABLE":
 		return "session_id, created_on TIMESTAMP, updated_on TIMESTAMP, name, value, type, comment", x.variableRecords(), nil
 	case statement.Kind == "PARAMETER":
@@ -52,6 +52,9 @@ func (x *execution) shown(statement *syntax.Show) (string, []metadata.Record, er
 	}
 	if statement.Terse {
 		list = list.Terse()
+	}
+	if statement.History {
+		list = list.WithHistory(x.env.Now)
 	}
 	records, err := x.inspector().List(list, scope)
 	return list.Headings, records, err
@@ -128,7 +131,7 @@ func (x *execution) reportOn(list metadata.Listing, scope *catalog.Object) (*rep
 
 func (x *execution) inspector() *metadata.Inspector {
 	return &metadata.Inspector{
-		Catalog: x.catalog, Snapshot: x.snapshot, Peek: x.instance.peek, IsSecret: x.isSecret,
+		Catalog: x.catalog, Snapshot: x.snapshot, Peek: x.instance.peek, IsSecret: x.isSecret, DerivedKey: x.derivedKey,
 		IsCurrent: func(object *catalog.Object) bool { return x.session.isUsing(x.catalog, object) },
 	}
 }

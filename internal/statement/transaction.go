@@ -68,12 +68,13 @@ func (tx *transaction) checkWritten(latest *catalog.Snapshot) error {
 // isOutdated reports whether rows that were made for a definition of a table may no longer fit it.
 func isOutdated(table *catalog.Object, latest *catalog.Snapshot) bool {
 	now := latest.Get(table.ID)
-	return now == nil || !sameShape(now.Table, table.Table)
+	return now == nil || !sameShape(now, table)
 }
 
 // sameShape reports whether two definitions of a table accept and store the same rows.
-func sameShape(a, b *catalog.Table) bool {
-	return slices.Equal(a.Key, b.Key) && slices.EqualFunc(a.Columns, b.Columns, func(a, b catalog.Column) bool {
+func sameShape(a, b *catalog.Object) bool {
+	alike := slices.Equal(a.Table.Key, b.Table.Key) && a.HasRowTimestamps() == b.HasRowTimestamps()
+	return alike && slices.EqualFunc(a.Table.Columns, b.Table.Columns, func(a, b catalog.Column) bool {
 		return a.ID == b.ID && a.Type == b.Type && a.NotNull == b.NotNull
 	})
 }

@@ -66,6 +66,8 @@ type Column struct {
 type PseudoColumn struct {
 	Names   []string
 	Compute func(columns []expr.Column) (expr.Expr, error)
+	// Stored, if Compute is nil, is the field of a scan that yields the value.
+	Stored Column
 }
 
 // View is the definition of a view.

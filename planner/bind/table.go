@@ -86,15 +86,23 @@ func (s *scope) withPseudoColumns(p place, rows relation, source *Relation) rela
 	if len(source.Pseudo) == 0 {
 		return rows
 	}
-	project := &plan.Project{Input: rows.node, Items: plan.PassThrough(rows.node.Columns())}
+	scan := new(*rows.node.(*plan.Scan))
+	project := &plan.Project{Input: scan, Items: plan.PassThrough(rows.node.Columns())}
 	for _, pseudo := range source.Pseudo {
-		value, err := pseudo.Compute(columnsOf(rows.fields))
-		p.check(err)
-		column := s.maker.New(pseudo.Names[0], value.ResultType())
-		project.Items = append(project.Items, plan.Item{Column: column, Expr: value})
+		var item plan.Item
+		if pseudo.Compute == nil {
+			stored := s.maker.New(pseudo.Names[0], pseudo.Stored.Type)
+			scan.Fields, scan.Output = append(slices.Clip(scan.Fields), pseudo.Stored.ID), append(slices.Clip(scan.Output), stored)
+			item = plan.Item{Column: stored, Expr: stored}
+		} else {
+			value, err := pseudo.Compute(columnsOf(rows.fields))
+			p.check(err)
+			item = plan.Item{Column: s.maker.New(pseudo.Names[0], value.ResultType()), Expr: value}
+		}
+		project.Items = append(project.Items, item)
 		for _, name := range pseudo.Names {
 			use := func(p place) { s.use(matrix.SystemSource, name, p) }
-			rows.fields[0].pseudo = append(rows.fields[0].pseudo, field{name: name, column: column, onUse: use})
+			rows.fields[0].pseudo = append(rows.fields[0].pseudo, field{name: name, column: item.Column, onUse: use})
 		}
 	}
 	rows.node = project

@@ -12,13 +12,25 @@ const maxKeys = 4
 // UniqueKeys returns sets of output columns in which no two rows agree, counting
 // NULL as equal to NULL. An empty set means at most one row. They follow from the
 // plan alone: declared keys are not enforced, and so are never among them.
-func UniqueKeys(node Node) [][]expr.Column { return keyFinder{}.keys(node) }
+func UniqueKeys(node Node) [][]expr.Column {
+	return UniqueKeysGiven(node, func(*Table) [][]uint32 { return nil })
+}
 
-// keyFinder remembers the keys of each subplan, so that its uses do not multiply the work.
-type keyFinder map[*Subplan][][]expr.Column
+// UniqueKeysGiven is UniqueKeys for a caller that vouches for some keys of the stored tables.
+func UniqueKeysGiven(node Node, stored func(*Table) [][]uint32) [][]expr.Column {
+	return keyFinder{stored, map[*Subplan][][]expr.Column{}}.keys(node)
+}
+
+type keyFinder struct {
+	stored func(*Table) [][]uint32
+	// shared has the keys of each subplan, so that its uses do not multiply the work.
+	shared map[*Subplan][][]expr.Column
+}
 
 func (f keyFinder) keys(node Node) [][]expr.Column {
 	switch n := node.(type) {
+	case *Scan:
+		return scannedKeys(n, f.stored(n.Table))
 	case *Values:
 		if len(n.Rows) <= 1 {
 			return [][]expr.Column{nil}
@@ -56,14 +68,30 @@ func (f keyFinder) keys(node Node) [][]expr.Column {
 		for i := range items {
 			items[i].Column = n.Output[i]
 		}
-		if _, known := f[n.Subplan]; !known {
-			f[n.Subplan] = f.keys(n.Subplan.Root)
+		if _, known := f.shared[n.Subplan]; !known {
+			f.shared[n.Subplan] = f.keys(n.Subplan.Root)
 		}
-		return projectedKeys(f[n.Subplan], items)
+		return projectedKeys(f.shared[n.Subplan], items)
 	case *Join:
 		return f.joinedKeys(n)
 	}
 	return nil
+}
+
+// scannedKeys returns the keys whose columns are all read.
+func scannedKeys(scan *Scan, stored [][]uint32) (keys [][]expr.Column) {
+	for _, fields := range stored {
+		var key []expr.Column
+		for _, field := range fields {
+			if i := slices.Index(scan.Fields, field); i >= 0 {
+				key = append(key, scan.Output[i])
+			}
+		}
+		if len(key) == len(fields) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 // projectedKeys returns the keys whose columns are all passed on or copied.

@@ -2,6 +2,7 @@ package metadata
 
 import (
 	"slices"
+	"time"
 
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/syntax"
@@ -18,6 +19,8 @@ type Inspector struct {
 	IsSecret func(*catalog.Object) bool
 	// Peek returns the value that a sequence will give next.
 	Peek func(name string, sequence catalog.Sequence) (int64, error)
+	// DerivedKey returns the unique key that a dynamic table has by its query, or nil.
+	DerivedKey func(*catalog.Object) []catalog.ColumnID
 }
 
 // Listing is what one form of SHOW, or one view of INFORMATION_SCHEMA, lists.
@@ -28,6 +31,8 @@ type Listing struct {
 	Kinds []catalog.Kind
 	// rows returns the rows for one object. Nil means the object's own record.
 	rows func(*Inspector, *catalog.Object) ([]Record, error)
+	// historyAt is zero unless dropped objects are listed too.
+	historyAt time.Time
 }
 
 var (
@@ -94,6 +99,9 @@ func (in *Inspector) List(list Listing, scope *catalog.Object) ([]Record, error)
 	}
 	if list.Kinds[0] == catalog.KindSchema {
 		objects = in.withInformationSchemas(objects, scope)
+	}
+	if !list.historyAt.IsZero() {
+		objects = in.withDropped(objects, list, scope)
 	}
 	var records []Record
 	for _, object := range objects {

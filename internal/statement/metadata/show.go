@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dyntab/dyntab/internal/catalog"
@@ -15,7 +16,7 @@ import (
 // recordOf returns what SHOW says of any object.
 func (in *Inspector) recordOf(object *catalog.Object) Record {
 	row := Record{
-		"created_on": object.Created, "updated_on": object.Altered, "name": object.Name, "kind": shownKind(object),
+		"created_on": object.Created, "updated_on": object.Altered, "dropped_on": object.Dropped.On, "name": object.Name, "kind": shownKind(object),
 		"owner": object.Owner, "owner_role_type": "ROLE", "comment": object.Comment, "origin": "", "reserved": "",
 		"is_default": "N", "is_current": yOrN(in.IsCurrent(object)),
 		"options": either(object.Transient, "TRANSIENT", ""), "retention_time": refresh.RetentionDays(in.Catalog, object),
@@ -150,7 +151,12 @@ func keyRecords(kind catalog.ConstraintKind) func(*Inspector, *catalog.Object) (
 	return func(in *Inspector, object *catalog.Object) ([]Record, error) {
 		var rows []Record
 		table := in.recordOf(object).with(Record{"table_name": object.Name, "comment": nil})
-		for _, key := range object.Table.Constraints {
+		keys := object.Table.Constraints
+		if kind == catalog.Unique && object.Dynamic != nil {
+			derived := catalog.Constraint{Kind: kind, Name: catalog.SystemConstraintPrefix + "DERIVED_PK", Columns: in.DerivedKey(object), Rely: true}
+			keys = append(slices.Clip(keys), derived)
+		}
+		for _, key := range keys {
 			if key.Kind != kind {
 				continue
 			}

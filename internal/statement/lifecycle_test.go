@@ -1,0 +1,96 @@
+package statement
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/refresh"
+)
+
+// afterRestart runs statements on a new database, and connects to it again once it has been closed.
+func afterRestart(t *testing.T, texts ...string) client {
+	options := Options{Dir: t.TempDir(), CheckRefreshes: true}
+	first := open(t, options)
+	connect(t, first).run(texts...)
+	require.NoError(t, first.Close())
+	return connect(t, open(t, options))
+}
+
+func (c client) idOf(name string) catalog.ID {
+	object, err := c.instance.Catalog().Resolve(c.Context(), catalog.KindTable, []string{name})
+	require.NoError(c.t, err)
+	return object.ID
+}
+
+// refreshed refreshes a dynamic table, and returns the record of that.
+func (c client) refreshed(name string) refresh.Record {
+	records, err := c.instance.refresher.Refresh(c.t.Context(), c.idOf(name))
+	require.NoError(c.t, err)
+	return records[len(records)-1]
+}
+
+func TestUndropAfterRestart(t *testing.T) {
+	c := afterRestart(t, "CREATE SCHEMA s", "CREATE TABLE t AS "+numbers(100),
+		"CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT SUM(v) AS n FROM t", "DELETE FROM t WHERE k < 10", "DROP SCHEMA s")
+	c.fails(sqlerr.NotFound, "SELECT * FROM s.d")
+	assert.Equal(t, "100", c.run("UNDROP SCHEMA s", "USE SCHEMA s", "SELECT n FROM d"))
+	assert.Equal(t, refresh.Incremental, c.refreshed("D").Action)
+	assert.Equal(t, "90", c.run("SELECT n FROM d"))
+}
+
+func TestDroppedRowsAreFreedAfterRetention(t *testing.T) {
+	c := connect(t, open(t, Options{}))
+	c.run("CREATE TABLE t AS " + numbers(10))
+	id := c.idOf("T")
+	stored := func() bool {
+		snapshot := c.instance.store.Snapshot()
+		defer snapshot.Close()
+		_, exists := snapshot.Table(uint64(id))
+		return exists
+	}
+	c.run("CREATE OR REPLACE TABLE t (k INT)", "ALTER SYSTEM ADVANCE CLOCK BY '23 hours'")
+	assert.True(t, stored())
+	c.run("ALTER SYSTEM ADVANCE CLOCK BY '1 hour'")
+	assert.False(t, stored())
+}
+
+func TestCloneKeepsFrozenRowsAndTimestampsAfterRestart(t *testing.T) {
+	c := afterRestart(t, "CREATE TABLE t AS "+numbers(10),
+		"CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM ROW_TIMESTAMP = TRUE IMMUTABLE WHERE (k < 4) AS SELECT k FROM t",
+		"CREATE DYNAMIC TABLE twin CLONE d", "DROP DYNAMIC TABLE d", "TRUNCATE TABLE t")
+	assert.Equal(t, refresh.Reinitialize, c.refreshed("TWIN").Action)
+	assert.Equal(t, "4 4", c.run("SELECT COUNT(*), COUNT(METADATA$ROW_LAST_COMMIT_TIME) FROM twin"))
+}
+
+func TestStarGainsAColumnWithoutReadingItsSourceAgain(t *testing.T) {
+	c := afterRestart(t, "CREATE TABLE t AS "+numbers(5000), "CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT * FROM t",
+		"ALTER TABLE t ADD COLUMN x INT", "INSERT INTO t VALUES (-1, 1, 7)")
+	assert.EqualValues(t, 1, c.refreshed("D").RowsRead)
+	assert.Equal(t, "5001 7", c.run("SELECT COUNT(*), SUM(x) FROM d"))
+}
+
+func TestCreateOrAlterTakesEffectAfterRestart(t *testing.T) {
+	c := afterRestart(t, "CREATE TABLE t AS "+numbers(10), "CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT v FROM t GROUP BY v",
+		"CREATE OR ALTER DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT v, COUNT(*) AS n FROM t GROUP BY v")
+	assert.Equal(t, "1 0", c.run("SELECT COUNT(v), COUNT(n) FROM d"))
+	assert.Equal(t, "1 10", c.run("ALTER DYNAMIC TABLE d REFRESH", "SELECT * FROM d"))
+}
+
+func TestOnlyRowsThatDifferAfterAReloadEnterThePlan(t *testing.T) {
+	const reload = "INTO t SELECT SEQ4() AS k, 1 FROM TABLE(GENERATOR(ROWCOUNT => 3001))"
+	for name, texts := range map[string][]string{"overwrite": {"INSERT OVERWRITE " + reload}, "truncate": {"TRUNCATE t", "INSERT " + reload}} {
+		t.Run(name, func(t *testing.T) {
+			c := connect(t, open(t, Options{}))
+			c.run("CREATE TABLE t AS "+numbers(3000), "CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT MAX(k) AS k FROM t",
+				"CREATE DYNAMIC TABLE counted TARGET_LAG = DOWNSTREAM AS SELECT COUNT(*) AS n FROM t")
+			c.run(texts...)
+			assert.EqualValues(t, 1, c.refreshed("D").RowsRead)
+			assert.EqualValues(t, 1, c.refreshed("COUNTED").RowsRead)
+			assert.Equal(t, "3000 3001", c.run("SELECT k, n FROM d, counted"))
+		})
+	}
+}
