@@ -39,6 +39,9 @@ func TestChangeOfKeyDoesNotLoseAConcurrentInsert(t *testing.T) {
 
 func TestDropLeavesNoKeys(t *testing.T) {
 	f := newItems(t, Options{BlockRows: 100}, 1000)
+	f.write(func(tx *Tx) {
+		require.NoError(t, tx.Define(t.Context(), items, Schema{Columns: itemSchema.Columns, Key: itemSchema.Key, Timestamped: true}))
+	})
 	f.insert(0, 1)
 	f.write(func(tx *Tx) {
 		require.NoError(t, pageStore{tx: tx, prefix: stateSpace.key(items)}.Put([]byte("k"), []byte("v")))

@@ -8,7 +8,7 @@ import (
 )
 
 // Settle completes an edit with what follows from it. New objects get their future grants,
-// dropped ones lose their grants, and the objects of a renamed or dropped role keep an owner.
+// those gone for good lose their grants, and the objects of a renamed or dropped role keep an owner.
 // It refuses an edit that would damage a built-in role or root.
 func Settle(edit *catalog.Edit, base *catalog.Snapshot) error {
 	dropped := map[catalog.ID]bool{}
@@ -67,6 +67,7 @@ func passOnObjects(edit *catalog.Edit, role catalog.Change) error {
 	if role.New != nil && role.New.Name == role.Old.Name {
 		return nil
 	}
+	edit.PassOnDropped(role.Old.Name, heir.Name)
 	for _, object := range slices.Collect(edit.All()) {
 		if object.Owner != role.Old.Name {
 			continue

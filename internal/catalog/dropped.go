@@ -18,10 +18,10 @@ func (s *Snapshot) Dropped() iter.Seq[*Object] {
 	return func(yield func(*Object) bool) { s.dropped.Copy().Scan(yield) }
 }
 
-// LastDropped returns the most recently dropped object of this kind and name that is still kept at a time, or nil.
+// LastDropped returns the most recently dropped object of this kind and name that is in sight and still kept at a time, or nil.
 func (s *Snapshot) LastDropped(parent ID, kind Kind, name string, now time.Time) (last *Object) {
 	for object := range s.Dropped() {
-		if object.Parent == parent && object.Kind == kind && object.Name == name && now.Before(object.Dropped.Until) &&
+		if object.Parent == parent && object.Kind == kind && object.Name == name && now.Before(object.Dropped.Until) && s.Shows(object) &&
 			(last == nil || object.Dropped.Number > last.Dropped.Number) {
 			last = object
 		}
@@ -29,8 +29,8 @@ func (s *Snapshot) LastDropped(parent ID, kind Kind, name string, now time.Time)
 	return last
 }
 
-// stored returns the object with this id, dropped or not.
-func (s *Snapshot) stored(id ID) *Object {
+// Stored returns the object with this id, dropped or not.
+func (s *Snapshot) Stored(id ID) *Object {
 	if object, dropped := s.dropped.Get(&Object{ID: id}); dropped {
 		return object
 	}
@@ -65,6 +65,18 @@ func (e *Edit) Restore(dropped *Object) error {
 		}
 	}
 	return nil
+}
+
+// PassOnDropped gives the dropped objects of one owner to another.
+func (e *Edit) PassOnDropped(owner, heir string) {
+	for object := range e.Dropped() {
+		if object.Owner == owner {
+			object = object.Clone()
+			object.Owner = heir
+			e.dropped.Set(object)
+			e.touched = append(e.touched, object.ID)
+		}
+	}
 }
 
 // Purge forgets the dropped objects whose time is up.

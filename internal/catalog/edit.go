@@ -86,7 +86,7 @@ type Change struct {
 func (e *Edit) ChangesSince(base *Snapshot) []Change {
 	var changes []Change
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(e.touched))) {
-		if change := (Change{Old: base.stored(id), New: e.stored(id)}); change.Old != change.New {
+		if change := (Change{Old: base.Stored(id), New: e.Stored(id)}); change.Old != change.New {
 			changes = append(changes, change)
 		}
 	}

@@ -72,6 +72,8 @@ func (x *execution) authorize() error {
 		return x.needOn(object, err, s.Name, access.Ownership)
 	case *syntax.Drop:
 		return x.need(catalogKind(s.Kind), s.Name, access.Ownership)
+	case *syntax.Undrop:
+		return x.needToUndrop(s)
 	case *syntax.Refresh:
 		for _, table := range s.Tables {
 			if err := x.need(catalog.KindTable, table, access.Operate); err != nil {

@@ -42,7 +42,7 @@ func (x *execution) create(kind catalog.Kind, head *syntax.Creation, build func(
 	case head.IfNotExists:
 		return status("%s already exists, statement succeeded.", name), nil
 	case head.OrAlter && kind != catalog.KindView:
-		object.ID = holder.ID
+		object.ID, object.Owner = holder.ID, holder.Owner
 		return succeeded(), sqlerr.Locate(build(creation{x: x, object: object, altered: holder}), head.Name.Pos())
 	case !head.OrReplace && !head.OrAlter:
 		return nil, sqlerr.At(head.Name.Pos(), sqlerr.Exists, "%s %s already exists", kind, name)

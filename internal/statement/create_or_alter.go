@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"strings"
@@ -30,10 +31,8 @@ func (x *execution) alterTo(old, wanted *catalog.Object, adopt func(object *cata
 	if object.Comment = wanted.Comment; !maps.Equal(properties, old.Properties) {
 		object.Properties = properties
 	}
-	if adopt != nil {
-		if err := adopt(object); err != nil {
-			return err
-		}
+	if err := adopt(object); err != nil {
+		return err
 	}
 	if reflect.DeepEqual(object, old) {
 		return nil
@@ -194,5 +193,9 @@ func (x *execution) alterObjectTo(old, wanted *catalog.Object, statement *syntax
 	if err := x.setOptions(wanted, statement.Options); err != nil {
 		return err
 	}
-	return x.alterTo(old, wanted, nil)
+	return x.alterTo(old, wanted, func(object *catalog.Object) error {
+		// A password that is left out stays, since root without one needs none.
+		object.PasswordHash = cmp.Or(wanted.PasswordHash, old.PasswordHash)
+		return nil
+	})
 }

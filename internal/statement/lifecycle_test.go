@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/dyntab/dyntab/internal/access"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/refresh"
@@ -93,4 +94,33 @@ func TestOnlyRowsThatDifferAfterAReloadEnterThePlan(t *testing.T) {
 			assert.Equal(t, "3000 3001", c.run("SELECT k, n FROM d, counted"))
 		})
 	}
+}
+
+func TestUndropNeedsOwnershipAndBringsGrantsBack(t *testing.T) {
+	root, ann := withAnalyst(t)
+	root.run("DROP DYNAMIC TABLE total", "GRANT SELECT ON pay TO analyst", "DROP TABLE pay", "GRANT CREATE TABLE ON SCHEMA public TO analyst")
+	ann.fails(sqlerr.NotFound, "UNDROP DYNAMIC TABLE total")
+	ann.fails(sqlerr.Denied, "UNDROP TABLE pay")
+	assert.Equal(t, "CREATE TABLE", root.run("SHOW GRANTS TO ROLE analyst", `SELECT "privilege" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()))`))
+	assert.Equal(t, "PAY", ann.run("SHOW TABLES HISTORY", `SELECT "name" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()))`))
+	root.run("UNDROP TABLE pay")
+	assert.Equal(t, "10", ann.run("SELECT amount FROM pay"))
+
+	ann.run("CREATE TABLE own (a INT)", "DROP TABLE own", "UNDROP TABLE own", "DROP TABLE own")
+	root.run("REVOKE CREATE TABLE ON SCHEMA public FROM analyst")
+	ann.fails(sqlerr.Denied, "UNDROP TABLE own")
+}
+
+func TestANewRoleOfTheSameNameDoesNotOwnWhatWasDropped(t *testing.T) {
+	root, ann := withAnalyst(t)
+	root.run("GRANT OWNERSHIP ON pay TO analyst", "DROP TABLE pay", "DROP ROLE analyst",
+		"CREATE ROLE analyst", "GRANT ROLE analyst TO USER ann", "GRANT CREATE TABLE ON SCHEMA public TO analyst")
+	ann.fails(sqlerr.NotFound, "UNDROP TABLE pay")
+}
+
+func TestCreateOrAlterSetsAPasswordAndKeepsOneLeftOut(t *testing.T) {
+	root, _ := withAnalyst(t)
+	root.run("CREATE OR ALTER USER ann PASSWORD = 'secret'", "CREATE OR ALTER USER ann EMAIL = 'a@b'")
+	hash, _ := root.instance.PasswordHash("ann")
+	assert.Equal(t, access.HashPassword("secret"), hash)
 }

@@ -33,6 +33,9 @@ func (x *execution) showGrants(statement *syntax.ShowGrants) (*Result, error) {
 		}
 		for _, grant := range grants {
 			on := x.catalog.Get(grant.On)
+			if on == nil && grant.On != catalog.Account {
+				continue // It is kept for UNDROP.
+			}
 			if (statement.To || on == subject) && (grant.Future != "") == statement.Future && (on == nil || x.catalog.Shows(on)) {
 				shown.addRecord(x.grantRecord(grantee, grant))
 			}

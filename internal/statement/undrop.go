@@ -1,11 +1,13 @@
 package statement
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/dyntab/dyntab/internal/access"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
@@ -26,7 +28,8 @@ func (x *execution) discard(edit *catalog.Edit, object *catalog.Object) {
 	edit.Retire(object.ID, catalog.Drop{Number: x.instance.catalog.NewID(), On: now, Until: now.AddDate(0, 0, days)})
 }
 
-func (x *execution) undrop(statement *syntax.Undrop) (*Result, error) {
+// lastDropped finds what UNDROP names.
+func (x *execution) lastDropped(statement *syntax.Undrop) (*catalog.Object, error) {
 	kind := catalogKind(statement.Kind)
 	if !slices.Contains(restorableKinds, kind) {
 		return nil, sqlerr.At(statement.Pos(), sqlerr.Unsupported, "UNDROP of a %s is not supported", kind)
@@ -35,13 +38,33 @@ func (x *execution) undrop(statement *syntax.Undrop) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if holder := nameHolder(x.catalog, &catalog.Object{Parent: parent, Kind: kind, Name: name}); holder != nil {
+		return nil, sqlerr.At(statement.Name.Pos(), sqlerr.Exists, "%s %s already exists; rename it before UNDROP", holder.Kind, name)
+	}
+	if dropped := x.catalog.LastDropped(parent, kind, name, x.env.Now); dropped != nil {
+		return dropped, nil
+	}
+	return nil, sqlerr.At(statement.Name.Pos(), sqlerr.NotFound,
+		"a dropped %s %s does not exist or not authorized; one is kept only for its retention time", kind, name)
+}
+
+// needToUndrop asks for ownership of the dropped object, and for the right to create it.
+func (x *execution) needToUndrop(statement *syntax.Undrop) error {
+	dropped, err := x.lastDropped(statement)
+	if err != nil {
+		return err
+	}
+	return sqlerr.Locate(cmp.Or(x.rights.Require(access.Ownership, dropped), x.rights.RequireCreate(dropped.Kind, dropped.Parent)), statement.Name.Pos())
+}
+
+func (x *execution) undrop(statement *syntax.Undrop) (*Result, error) {
+	dropped, err := x.lastDropped(statement)
+	if err != nil {
+		return nil, err
+	}
 	err = x.commitEdit(func(edit *catalog.Edit) error {
-		if holder := edit.Lookup(parent, kind, name); holder != nil {
-			return sqlerr.New(sqlerr.Exists, "%s %s already exists; rename it before UNDROP", holder.Kind, name)
-		}
-		dropped := edit.LastDropped(parent, kind, name, x.env.Now)
-		if dropped == nil {
-			return sqlerr.New(sqlerr.NotFound, "a dropped %s %s does not exist: there was none, or it was purged after its retention time", kind, name)
+		if edit.Stored(dropped.ID) != dropped || nameHolder(edit.Snapshot, dropped) != nil {
+			return errStale
 		}
 		if err := edit.Restore(dropped); err != nil {
 			return err
@@ -51,7 +74,7 @@ func (x *execution) undrop(statement *syntax.Undrop) (*Result, error) {
 	if err != nil {
 		return nil, sqlerr.Locate(err, statement.Name.Pos())
 	}
-	return status("%s%s %s successfully restored.", strings.ToUpper(string(kind[:1])), kind[1:], name), nil
+	return status("%s%s %s successfully restored.", strings.ToUpper(string(dropped.Kind[:1])), dropped.Kind[1:], dropped.Name), nil
 }
 
 // purger is the agenda's work of freeing dropped objects when their retention time ends.

@@ -25,7 +25,7 @@ func (in *Inspector) withDropped(objects []*catalog.Object, list Listing, scope 
 	for object := range in.Catalog.Dropped() {
 		parent := in.Catalog.Get(object.Parent)
 		reachable := (parent != nil || object.Parent == catalog.Account) && list.historyAt.Before(object.Dropped.Until)
-		if reachable && (scope == nil || parent != nil && (parent.ID == scope.ID || parent.Parent == scope.ID)) {
+		if reachable && in.Catalog.Shows(object) && (scope == nil || parent != nil && (parent.ID == scope.ID || parent.Parent == scope.ID)) {
 			dropped = append(dropped, object)
 		}
 	}
