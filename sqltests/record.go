@@ -3,6 +3,7 @@ package sqltests
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/dyntab/dyntab/internal/syntax"
@@ -18,6 +19,8 @@ type record struct {
 
 	wantError bool
 	errorText string
+	// wantCount is how many rows a statement must change, or nil.
+	wantCount *int64
 
 	// Of a query only.
 	types   string
@@ -99,8 +102,14 @@ func (r *reader) record(header string, words []string) (record, error) {
 		if err := rec.readQueryHeader(words[1:]); err != nil {
 			return rec, err
 		}
+	case len(words) > 2 && words[1] == "count":
+		count, err := strconv.ParseInt(words[2], 10, 64)
+		if err != nil {
+			return rec, errors.New("statement count needs a number")
+		}
+		rec.wantCount = &count
 	case len(words) < 2 || words[1] != "ok":
-		return rec, errors.New(`expected "statement ok" or "statement error"`)
+		return rec, errors.New(`expected "statement ok", "statement count N" or "statement error"`)
 	}
 	if rec.sql, rec.hasRows = r.sql(); isBlank(rec.sql) {
 		return rec, errors.New("the record has no SQL")

@@ -44,6 +44,8 @@ func TestWhatFails(t *testing.T) {
 		"query X\nSELECT 1":                                                     "1: a query needs a letter",
 		"query I sorted l\nSELECT 1":                                            `1: unexpected "l"`,
 		"hash-threshold":                                                        "1: hash-threshold needs a number",
+		"statement count 2\nCREATE TABLE t (a INT); INSERT INTO t VALUES (1)":   "1: expected 2 rows to change, but 1 did",
+		"statement count few\nSELECT 1":                                         "1: statement count needs a number",
 		"skipif":                                                                "1: skipif needs",
 	} {
 		if failures := failuresOf(t, text); assert.Len(t, failures, 1, text) {

@@ -29,8 +29,10 @@ func (r *runner) run(ctx context.Context, rec record) string {
 	if rec.types != "" {
 		return r.query(ctx, rec)
 	}
-	err := r.exec(ctx, rec.sql)
+	last, err := r.exec(ctx, rec.sql)
 	switch {
+	case err == nil && rec.wantCount != nil && last.RowsAffected != *rec.wantCount:
+		return fmt.Sprintf("expected %d rows to change, but %d did", *rec.wantCount, last.RowsAffected)
 	case err == nil && rec.wantError:
 		return fmt.Sprintf("expected an error with %q, but the statement succeeded", rec.errorText)
 	case err == nil:
@@ -44,17 +46,17 @@ func (r *runner) run(ctx context.Context, rec record) string {
 }
 
 // exec runs the statements of text, up to the first that fails.
-func (r *runner) exec(ctx context.Context, text string) error {
+func (r *runner) exec(ctx context.Context, text string) (last engine.Result, err error) {
 	for script := syntax.NewSplitter(strings.NewReader(text)); ; {
 		source, err := script.Next()
 		if errors.Is(err, io.EOF) {
-			return nil
+			return last, nil
 		}
 		if err == nil {
-			_, err = r.conn.Exec(ctx, source.Text)
+			last, err = r.conn.Exec(ctx, source.Text)
 		}
 		if err != nil {
-			return source.Locate(err)
+			return last, source.Locate(err)
 		}
 	}
 }
