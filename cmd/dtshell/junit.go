@@ -38,14 +38,12 @@ func writeJUnit(path string, outcomes []outcome) error {
 			Class: filepath.ToSlash(filepath.Dir(o.file)), Name: filepath.Base(o.file), File: o.file,
 			Seconds: fmt.Sprintf("%.3f", o.elapsed.Seconds()),
 		}
-		var detail strings.Builder
-		o.print(&detail)
 		if o.err != nil {
-			test.Error = &junitProblem{o.err.Error(), detail.String()}
+			test.Error = &junitProblem{o.err.Error(), o.report()}
 			suite.Errors++
 		} else if o.failed() {
 			first, _, _ := strings.Cut(o.failures[0].String(), "\n")
-			test.Failure = &junitProblem{first, detail.String()}
+			test.Failure = &junitProblem{first, o.report()}
 			suite.Failures++
 		}
 		suite.Cases = append(suite.Cases, test)

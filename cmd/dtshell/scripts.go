@@ -65,9 +65,13 @@ func runShell(ctx context.Context, args []string, std streams) (err error) {
 			err = closeErr
 		}
 	}()
-	return shell.Run(ctx, db, scripts, shell.Options{
+	sh, err := shell.New(db, shell.Options{
 		Format: flags.format, KeepGoing: flags.keepGoing, Greeting: greeting(flags.database), Out: std.out, Err: std.err,
 	})
+	if err != nil {
+		return err
+	}
+	return sh.Run(ctx, scripts...)
 }
 
 func greeting(database engine.Options) string {

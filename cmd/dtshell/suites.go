@@ -3,11 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/dyntab/dyntab/cmd/dtshell/internal/display"
 	"github.com/dyntab/dyntab/cmd/dtshell/internal/shell"
 	"github.com/dyntab/dyntab/sqltests"
 )
@@ -56,12 +57,16 @@ func runTests(ctx context.Context, args []string, std streams) error {
 		}()
 	}
 	results := make([]outcome, len(files))
-	failed := 0
+	failed, out := 0, display.NewScreen(std.out)
 	for i := range files {
 		results[i] = <-outcomes[i]
-		if results[i].print(std.out); results[i].failed() {
+		if results[i].failed() {
 			failed++
 		}
+		for line := range strings.Lines(results[i].report()) {
+			fmt.Fprintln(out, out.Paint(styleOf(line), strings.TrimSuffix(line, "\n")))
+		}
+		_ = out.Flush() // The exit status tells the outcome, whether or not anyone reads this.
 	}
 	fmt.Fprintf(std.out, "%d passed, %d failed\n", len(files)-failed, failed)
 	if *junit != "" {
@@ -79,7 +84,8 @@ func (o outcome) failed() bool {
 	return o.err != nil || slices.ContainsFunc(o.failures, func(f sqltests.Failure) bool { return !f.Rewritten })
 }
 
-func (o outcome) print(out io.Writer) {
+func (o outcome) report() string {
+	out := &strings.Builder{}
 	switch {
 	case o.failed():
 		fmt.Fprintln(out, "FAIL", o.file)
@@ -97,4 +103,16 @@ func (o outcome) print(out io.Writer) {
 	if o.err != nil {
 		fmt.Fprintf(out, "%s: %v\n", o.file, o.err)
 	}
+	return out.String()
+}
+
+// styleOf colours a line of a report.
+func styleOf(line string) display.Style {
+	switch {
+	case strings.HasPrefix(line, "FAIL "), strings.HasPrefix(line, "- "):
+		return display.Red
+	case strings.HasPrefix(line, "+ "):
+		return display.Green
+	}
+	return display.Plain
 }

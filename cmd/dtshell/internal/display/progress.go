@@ -43,7 +43,8 @@ func (s *Screen) ShowProgress(ctx context.Context) (watched context.Context, sto
 			}
 			if task := meter.Task(); task != nil {
 				drawn = true
-				fmt.Fprint(s.terminal, eraseLine, runewidth.Truncate(describe(task, time.Since(start)), s.width()-1, ellipsis))
+				room := s.width() - len("^C ") // The echo of Ctrl-C must not wrap, or the bar would stay behind.
+				fmt.Fprint(s.terminal, eraseLine, runewidth.Truncate(describe(task, time.Since(start)), room, ellipsis))
 			}
 		}
 	})

@@ -47,13 +47,17 @@ func IsTerminal(stream any) bool {
 // IsTerminal reports whether the screen is a terminal that can move its cursor.
 func (s *Screen) IsTerminal() bool { return s.terminal != nil }
 
-// HasColour reports whether Paint paints.
-func (s *Screen) HasColour() bool { return s.colour }
-
 // Clear empties a terminal.
 func (s *Screen) Clear() {
 	if s.IsTerminal() {
 		fmt.Fprint(s, "\x1b[H\x1b[2J")
+	}
+}
+
+// EraseLine empties the line of a terminal's cursor.
+func (s *Screen) EraseLine() {
+	if s.IsTerminal() {
+		fmt.Fprint(s, eraseLine)
 	}
 }
 
@@ -73,7 +77,7 @@ const (
 	Bold   Style = "1"
 	Dim    Style = "2"
 	Red    Style = "31"
-	green  Style = "32"
+	Green  Style = "32"
 	yellow Style = "33"
 )
 
@@ -85,7 +89,7 @@ func (s *Screen) Paint(style Style, text string) string {
 	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
 }
 
-var classStyles = map[syntax.Class]Style{syntax.KeywordClass: green, syntax.LiteralClass: yellow, syntax.CommentClass: Dim}
+var classStyles = map[syntax.Class]Style{syntax.KeywordClass: Green, syntax.LiteralClass: yellow, syntax.CommentClass: Dim}
 
 // Highlight paints SQL, which need not be valid. Each line is painted on its own.
 func (s *Screen) Highlight(sql string) string {

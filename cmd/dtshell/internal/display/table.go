@@ -8,14 +8,16 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-runewidth"
+
+	"github.com/dyntab/dyntab/engine"
 )
 
 const (
 	ellipsis = "…"
 	// padding is what a column takes beside its text: a rule and two spaces.
 	padding = 3
-	// readableWidth is as narrow as a column gets before others are left out.
-	readableWidth = 20
+	// readableWidth is as narrow as a column of text gets before others are left out.
+	readableWidth = 16
 )
 
 // border holds the characters of a box. Each rule is its left end, line, crossing and right end.
@@ -34,6 +36,8 @@ type cell struct {
 type column struct {
 	// index is the column's place in each row, or -1 if it stands for those that are left out.
 	index, width int
+	// least is the width that it keeps for as long as it can, so that a number or a time stays on one line.
+	least        int
 	rightAligned bool
 }
 
@@ -59,6 +63,10 @@ func writeTable(out *Screen, rows Rows, _ time.Time) error {
 		t.draw(asciiBorder)
 	case all == 1 && t.total == 1 && rows.Columns()[0].Name == "status":
 		fmt.Fprintln(out, t.body[0][0].text)
+	case t.total == 1 && !slices.ContainsFunc(rows.Columns(), isNotRowCount):
+		for i, name := range t.header[0] {
+			fmt.Fprintf(out, "%s: %s\n", name.text, t.body[0][i].text)
+		}
 	default:
 		shown := t.fit(out.width())
 		if out.MaxRows > 0 {
@@ -68,6 +76,12 @@ func writeTable(out *Screen, rows Rows, _ time.Time) error {
 		t.summarize(all, shown)
 	}
 	return nil
+}
+
+func isNotRowCount(c engine.Column) bool { return !strings.HasPrefix(c.Name, "number of ") }
+
+func isText(c engine.Column) bool {
+	return slices.Contains([]string{"", "VARCHAR", "BINARY", "VARIANT", "OBJECT", "ARRAY"}, c.Type)
 }
 
 // read keeps only the rows that will be shown, so that a huge result takes little memory on a terminal.
@@ -107,6 +121,13 @@ func (t *table) read(rows Rows) error {
 			}
 		}
 	}
+	for i, c := range rows.Columns() {
+		if !isText(c) {
+			for _, row := range t.body {
+				t.columns[i].least = max(t.columns[i].least, runewidth.StringWidth(row[i].text))
+			}
+		}
+	}
 	return rows.Err()
 }
 
@@ -115,7 +136,7 @@ func (t *table) fit(width int) (shown int) {
 	needed := func(widest int) int {
 		sum := 1
 		for _, c := range t.columns {
-			sum += min(c.width, widest) + padding
+			sum += min(c.width, max(widest, c.least)) + padding
 		}
 		return sum
 	}
@@ -124,12 +145,15 @@ func (t *table) fit(width int) (shown int) {
 		shown--
 		t.columns = slices.Concat(all[:shown-shown/2], []column{{index: -1, width: 1}}, all[len(all)-shown/2:])
 	}
+	if needed(readableWidth) > width {
+		t.columns[0].least = 0
+	}
 	widest := max(width, 2)
 	for widest > 2 && needed(widest) > width {
 		widest--
 	}
-	for i := range t.columns {
-		t.columns[i].width = min(t.columns[i].width, widest)
+	for i, c := range t.columns {
+		t.columns[i].width = min(c.width, max(widest, c.least))
 	}
 	return shown
 }
@@ -211,6 +235,6 @@ func (t *table) summarize(columns, shown int) {
 		notes = append(notes, fmt.Sprintf("%d of %d columns (.mode line shows all)", shown, columns))
 	}
 	if notes != nil {
-		fmt.Fprintln(t.out, t.out.Paint(Dim, strings.Join(notes, ", ")))
+		fmt.Fprintln(t.out, t.out.Paint(Dim, strings.Join(notes, "\n")))
 	}
 }

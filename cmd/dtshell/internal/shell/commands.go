@@ -24,26 +24,26 @@ var errUsage = errors.New("wrong arguments")
 
 type command struct {
 	name, arguments, help string
-	run                   func(s *shell, ctx context.Context, arguments string) error
+	run                   func(s *Shell, ctx context.Context, arguments string) error
 }
 
 func commands() []command {
 	return []command{
-		{".graph", "[mermaid]", "Draw the dynamic tables, with their inputs, modes and lags", (*shell).graph},
-		{".help", "", "List the commands", (*shell).help},
-		{".import", "FILE TABLE [OPTION...]", "Load a CSV file into a table, as COPY INTO does", (*shell).importFile},
-		{".maxrows", "N", "Show at most N rows of a table on a terminal; 0 shows all", (*shell).setMaxRows},
-		{".mode", "[FORMAT]", "Show or set the format: table, line, csv, tsv or json", (*shell).mode},
-		{".quit", "", "Leave the shell", func(*shell, context.Context, string) error { return errQuit }},
-		{".read", "FILE", "Run a script", (*shell).read},
-		{".schema", "[TABLE]", "Show the SQL that makes a table or view, or the current schema", (*shell).schema},
-		{".tables", "[PATTERN]", "List the tables and views whose names are LIKE the pattern", (*shell).tables},
-		{".timer", "on|off", "Show how long each statement takes", (*shell).timer},
-		{".watch", "[-n SECONDS] [-c COUNT] [QUERY]", "Repeat a query, or list the latest refreshes, until Ctrl-C", (*shell).watch},
+		{".graph", "[mermaid]", "Draw the dynamic tables, with their inputs, modes and lags", (*Shell).graph},
+		{".help", "", "List the commands", (*Shell).help},
+		{".import", "FILE TABLE [OPTION...]", "Load a CSV file into a table, as COPY INTO does", (*Shell).importFile},
+		{".maxrows", "N", "Show at most N rows of a table on a terminal; 0 shows all", (*Shell).setMaxRows},
+		{".mode", "[FORMAT]", "Show or set the format: table, line, csv, tsv or json", (*Shell).mode},
+		{".quit", "", "Leave the shell", func(*Shell, context.Context, string) error { return errQuit }},
+		{".read", "FILE", "Run a script", (*Shell).read},
+		{".schema", "[TABLE]", "Show the SQL that makes a table or view, or the current schema", (*Shell).schema},
+		{".tables", "[PATTERN]", "List the tables and views whose names are LIKE the pattern", (*Shell).tables},
+		{".timer", "on|off", "Show how long each statement takes", (*Shell).timer},
+		{".watch", "[-n SECONDS] [-c COUNT] [QUERY]", "Repeat a query, or list the latest refreshes, until Ctrl-C", (*Shell).watch},
 	}
 }
 
-func (s *shell) runCommand(ctx context.Context, line string) error {
+func (s *Shell) runCommand(ctx context.Context, line string) error {
 	name, arguments := cutArgument(strings.TrimRight(line, "; \t"))
 	if name = strings.ToLower(name); name == ".exit" {
 		name = ".quit"
@@ -83,7 +83,7 @@ func cutArgument(text string) (first, rest string) {
 }
 
 // say writes text. A format that programs read gets it as a result with one value.
-func (s *shell) say(column, text string) error {
+func (s *Shell) say(column, text string) error {
 	if s.Format.WriteError != nil {
 		return s.Format.WriteRows(s.out, display.Texts([]string{column}, []string{text}), time.Now())
 	}
@@ -91,7 +91,7 @@ func (s *shell) say(column, text string) error {
 	return err
 }
 
-func (s *shell) help(context.Context, string) error {
+func (s *Shell) help(context.Context, string) error {
 	const width = 17
 	var lines []string
 	for _, c := range commands() {
@@ -107,7 +107,7 @@ A statement ends with a semicolon. Tab completes, Ctrl-R searches the history,
 Ctrl-C cancels a statement, and Ctrl-D leaves.`)
 }
 
-func (s *shell) mode(_ context.Context, name string) error {
+func (s *Shell) mode(_ context.Context, name string) error {
 	if name == "" {
 		return s.say("mode", s.Format.Name)
 	}
@@ -119,7 +119,7 @@ func (s *shell) mode(_ context.Context, name string) error {
 	return nil
 }
 
-func (s *shell) setMaxRows(_ context.Context, count string) error {
+func (s *Shell) setMaxRows(_ context.Context, count string) error {
 	limit, err := strconv.Atoi(count)
 	if err != nil || limit < 0 {
 		return errUsage
@@ -128,7 +128,7 @@ func (s *shell) setMaxRows(_ context.Context, count string) error {
 	return nil
 }
 
-func (s *shell) timer(_ context.Context, state string) error {
+func (s *Shell) timer(_ context.Context, state string) error {
 	if state = strings.ToLower(state); state != "on" && state != "off" {
 		return errUsage
 	}
@@ -136,7 +136,7 @@ func (s *shell) timer(_ context.Context, state string) error {
 	return nil
 }
 
-func (s *shell) read(ctx context.Context, arguments string) error {
+func (s *Shell) read(ctx context.Context, arguments string) error {
 	name, rest := cutArgument(arguments)
 	if name == "" || rest != "" {
 		return errUsage
@@ -154,7 +154,7 @@ func (s *shell) read(ctx context.Context, arguments string) error {
 	return s.runScript(ctx, Script{Name: name, Text: file})
 }
 
-func (s *shell) importFile(ctx context.Context, arguments string) error {
+func (s *Shell) importFile(ctx context.Context, arguments string) error {
 	path, rest := cutArgument(arguments)
 	// The table's name is SQL, so it ends at the first blank outside quotes.
 	quoted := false
@@ -168,7 +168,7 @@ func (s *shell) importFile(ctx context.Context, arguments string) error {
 	return s.runStatement(ctx, "COPY INTO "+rest[:end]+" FROM "+syntax.QuoteString(path)+rest[end:])
 }
 
-func (s *shell) tables(ctx context.Context, arguments string) error {
+func (s *Shell) tables(ctx context.Context, arguments string) error {
 	pattern, rest := cutArgument(arguments)
 	if rest != "" {
 		return errUsage
@@ -180,7 +180,7 @@ func (s *shell) tables(ctx context.Context, arguments string) error {
 		FROM $1 WHERE "schema_name" <> 'INFORMATION_SCHEMA' ORDER BY 1, 2`)
 }
 
-func (s *shell) schema(ctx context.Context, table string) error {
+func (s *Shell) schema(ctx context.Context, table string) error {
 	kind := "TABLE"
 	if table == "" {
 		current, err := texts(ctx, s.conn, "SELECT CURRENT_SCHEMA()")

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/reeflective/readline"
-
 	"github.com/dyntab/dyntab/cmd/dtshell/internal/display"
 	"github.com/dyntab/dyntab/internal/syntax"
 )
@@ -17,16 +15,9 @@ import (
 // beforeTable are the words after which only a table makes sense.
 var beforeTable = []string{"FROM", "JOIN", "INTO", "UPDATE", "TABLE", "VIEW", "CLONE", ".SCHEMA", ".TABLES"}
 
-func (s *shell) complete(ctx context.Context, entry []rune, cursor int) readline.Completions {
-	prefix, candidates := candidates(string(entry), string(entry[:cursor]), s.columns(ctx))
-	completions := readline.CompleteValues(candidates...).NoSpace()
-	completions.PREFIX = prefix
-	return completions
-}
-
 // columns lists every column as its schema, table and name. It asks on a connection of its own,
 // since a query on the user's would change their LAST_QUERY_ID(). If that fails, only keywords are offered.
-func (s *shell) columns(ctx context.Context) [][]string {
+func (s *Shell) columns(ctx context.Context) [][]string {
 	conn, err := s.db.Connect()
 	if err != nil {
 		return nil
@@ -55,12 +46,16 @@ func candidates(entry, before string, columns [][]string) (prefix string, matche
 	}
 
 	head = strings.TrimRightFunc(before, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || r == '$' })
+	if quote := strings.LastIndexByte(before, '"'); strings.Count(before, `"`)%2 == 1 && !strings.Contains(before[quote:], "\n") {
+		head = before[:quote]
+	}
 	prefix = before[len(head):]
 	words := strings.Fields(strings.ToUpper(head))
 	wantsTable := len(words) > 0 && slices.Contains(beforeTable, words[len(words)-1])
 	names := namesFor(entry, wantsTable, columns)
+	var keywords []string
 	if !wantsTable && !strings.HasSuffix(head, ".") {
-		names = append(names, syntax.Keywords()...)
+		keywords = slices.DeleteFunc(syntax.Keywords(), func(keyword string) bool { return slices.Contains(names, keyword) })
 	}
 	if prefix == "" {
 		// The editor would take an empty prefix for the whole word back to a blank, so the candidates start with that.
@@ -70,8 +65,8 @@ func candidates(entry, before string, columns [][]string) (prefix string, matche
 		}
 		return prefix, matching(prefix, names)
 	}
-	matches = matching(prefix, names)
-	if prefix == strings.ToLower(prefix) {
+	matches = append(matching(prefix, names), matching(prefix, keywords)...)
+	if prefix == strings.ToLower(prefix) && prefix[0] != '"' {
 		for i := range matches {
 			matches[i] = strings.ToLower(matches[i])
 		}

@@ -8,11 +8,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 
 	"github.com/reeflective/readline"
-	"github.com/reeflective/readline/inputrc"
 
 	"github.com/dyntab/dyntab/cmd/dtshell/internal/display"
 	"github.com/dyntab/dyntab/internal/syntax"
@@ -24,7 +22,7 @@ const (
 )
 
 // converse runs what a person types. A failure ends only that entry, and leaves the exit status alone.
-func (s *shell) converse(ctx context.Context, in io.Reader) error {
+func (s *Shell) converse(ctx context.Context, in io.Reader) error {
 	defer func(failed bool) { s.failed = failed }(s.failed)
 	// Catching the signal throughout keeps a Ctrl-C between two statements from ending the process.
 	ignored := make(chan os.Signal, 1)
@@ -57,7 +55,7 @@ func (s *shell) converse(ctx context.Context, in io.Reader) error {
 }
 
 // plainEditor reads entries when the output is no terminal that an editor could draw on.
-func (s *shell) plainEditor(in io.Reader) func() (string, error) {
+func (s *Shell) plainEditor(in io.Reader) func() (string, error) {
 	lines := bufio.NewReader(in)
 	return func() (entry string, err error) {
 		for next := prompt; ; next = continuationPrompt {
@@ -68,55 +66,4 @@ func (s *shell) plainEditor(in io.Reader) func() (string, error) {
 			}
 		}
 	}
-}
-
-func (s *shell) editor(ctx context.Context) *readline.Shell {
-	editor := readline.NewShell(inputrc.WithApp("dtshell"))
-	editor.Prompt.Primary(func() string { return s.out.Paint(display.Bold, prompt) })
-	editor.Prompt.Secondary(func() string { return s.out.Paint(display.Dim, continuationPrompt) })
-	editor.AcceptMultiline = func(entry []rune) bool { return syntax.IsComplete(string(entry)) }
-	editor.SyntaxHighlighter = func(entry []rune) string { return s.out.Highlight(string(entry)) }
-	editor.Completer = func(entry []rune, cursor int) readline.Completions { return s.complete(ctx, entry, cursor) }
-	for name, value := range map[string]any{
-		"enable-bracketed-paste": true,
-		"completion-ignore-case": true,
-		"comment-begin":          "--",
-		"multiline-column":       false,
-		// Without these, the bytes of a character outside ASCII are taken for keys with Meta.
-		"convert-meta": false,
-		"input-meta":   true,
-		"output-meta":  true,
-	} {
-		editor.Config.Vars[name] = value
-	}
-	for keys, action := range map[string]string{`\e[A`: "up-line-or-history", `\e[B`: "down-line-or-history"} {
-		editor.Config.Binds["emacs"][inputrc.Unescape(keys)] = inputrc.Bind{Action: action}
-	}
-	if path := historyPath(); path != "" {
-		history, _ := readline.NewHistoryFromFile(path) // A file that is not there yet is made by the first entry.
-		editor.History.Add("history", discreetHistory{history})
-	}
-	return editor
-}
-
-// historyPath returns "" if no history is to be kept on disk.
-func historyPath() string {
-	if path, set := os.LookupEnv("DTSHELL_HISTORY"); set {
-		return path
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(home, ".dtshell_history")
-}
-
-// discreetHistory forgets an entry that may hold a password.
-type discreetHistory struct{ readline.History }
-
-func (h discreetHistory) Write(entry string) (int, error) {
-	if strings.Contains(strings.ToUpper(entry), "PASSWORD") {
-		return h.Len(), nil
-	}
-	return h.History.Write(entry)
 }

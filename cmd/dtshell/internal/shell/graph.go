@@ -21,7 +21,7 @@ type stage struct {
 	hasInputs bool
 }
 
-func (s *shell) graph(ctx context.Context, style string) error {
+func (s *Shell) graph(ctx context.Context, style string) error {
 	mermaid := strings.EqualFold(style, "mermaid")
 	if style != "" && !mermaid {
 		return errUsage
@@ -84,7 +84,7 @@ func (p pipeline) shortenLabels() {
 		qualifiers := map[string]bool{}
 		for _, stage := range p {
 			qualifier, _, found := strings.Cut(stage.label, ".")
-			if qualifiers[qualifier] = true; !found || len(qualifiers) > 1 || strings.Count(qualifier, `"`)%2 == 1 {
+			if qualifiers[qualifier] = true; !found || len(qualifiers) > 1 {
 				return
 			}
 		}

@@ -17,7 +17,8 @@ var (
 	// ErrReported says that something failed, and that the user has been told.
 	ErrReported = errors.New("a statement or test failed")
 
-	errQuit = errors.New("the script asked to quit")
+	errQuit      = errors.New("the script asked to quit")
+	errCancelled = errors.New("the statement was cancelled")
 )
 
 // Script is a stream of statements and commands.
@@ -41,7 +42,8 @@ type Options struct {
 	Out, Err io.Writer
 }
 
-type shell struct {
+// Shell runs scripts on one connection, which lasts until its database is closed.
+type Shell struct {
 	Options
 	db       *engine.DB
 	conn     *engine.Conn
@@ -52,13 +54,18 @@ type shell struct {
 	depth int
 }
 
-// Run runs the scripts in order on one connection. A live one from a terminal is a conversation.
-func Run(ctx context.Context, db *engine.DB, scripts []Script, options Options) error {
+// New connects a shell to db.
+func New(db *engine.DB, options Options) (*Shell, error) {
 	conn, err := db.Connect()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s := &shell{Options: options, db: db, conn: conn, out: display.NewScreen(options.Out), err: display.NewScreen(options.Err)}
+	return &Shell{Options: options, db: db, conn: conn, out: display.NewScreen(options.Out), err: display.NewScreen(options.Err)}, nil
+}
+
+// Run runs the scripts in order. A live one from a terminal is a conversation.
+func (s *Shell) Run(ctx context.Context, scripts ...Script) (err error) {
+	s.failed = false
 	for _, script := range scripts {
 		if script.Live && display.IsTerminal(script.Text) {
 			err = s.converse(ctx, script.Text)
@@ -86,7 +93,7 @@ func Open(name string) (*os.File, error) {
 }
 
 // runScript returns an error if the script did not reach its end.
-func (s *shell) runScript(ctx context.Context, script Script) error {
+func (s *Shell) runScript(ctx context.Context, script Script) error {
 	for statements := syntax.NewSplitter(script.Text); ; {
 		source, err := statements.Next()
 		if errors.Is(err, io.EOF) {
@@ -117,13 +124,17 @@ func (s *shell) runScript(ctx context.Context, script Script) error {
 	}
 }
 
-func (s *shell) runStatement(ctx context.Context, text string) error {
+func (s *Shell) runStatement(ctx context.Context, text string) error {
 	start := time.Now()
 	ctx, hideProgress := s.err.ShowProgress(ctx)
 	rows, err := s.conn.Query(ctx, text)
 	hideProgress()
 	if err == nil {
 		err = s.Format.WriteRows(s.out, rows, start)
+	}
+	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
+		s.err.EraseLine() // It holds the echo of Ctrl-C.
+		return errCancelled
 	}
 	if err == nil && s.timing {
 		fmt.Fprintln(s.err, s.err.Paint(display.Dim, "Time: "+spellDuration(time.Since(start))))
@@ -139,7 +150,7 @@ func spellDuration(d time.Duration) string {
 }
 
 // report tells of a failure, in the format if that has a way to, and else on standard error.
-func (s *shell) report(script Script, source syntax.Source, failure error) {
+func (s *Shell) report(script Script, source syntax.Source, failure error) {
 	located := failure
 	// In a conversation, lines count from the start of the statement and not of the script.
 	if conversation := script.typed || script.Live && s.Format.WriteError != nil; !conversation {

@@ -18,7 +18,7 @@ const latestRefreshes = `SELECT name AS "table", state AS "state", refresh_actio
 	FROM TABLE(INFORMATION_SCHEMA.DYNAMIC_TABLE_REFRESH_HISTORY()) ORDER BY data_timestamp DESC, name LIMIT 15`
 
 // watch repeats a query until Ctrl-C, which is no failure.
-func (s *shell) watch(ctx context.Context, arguments string) error {
+func (s *Shell) watch(ctx context.Context, arguments string) error {
 	interval, count, query, err := parseWatch(arguments)
 	if err != nil {
 		return err
