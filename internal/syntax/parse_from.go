@@ -10,25 +10,40 @@ var sampleMethods = words("BERNOULLI ROW SYSTEM BLOCK")
 // joins reads one item of FROM: a table and whatever is joined to it.
 func (p *parser) joins() TableRef {
 	defer p.leave(p.enter())
-	left := p.suffixedTable()
-	for {
-		join := p.joinOperator()
-		if join == nil {
-			return left
-		}
+	first := p.suffixedTable()
+	var chain []*Join
+	for join := p.joinOperator(); join != nil; join = p.joinOperator() {
 		p.grow()
-		join.Left, join.Right = left, p.suffixedTable()
-		switch {
-		case join.Natural:
-		case p.accept("ON"):
-			join.On = p.expr()
-		case p.accept("USING"):
-			join.Using = parenthesizedList(p, p.ident)
+		join.Right = p.suffixedTable()
+		chain = append(chain, join)
+		// In a JOIN b JOIN c ON p ON q, the second ON makes b JOIN c the right side of the first join.
+		for i := len(chain) - 1; i >= 0 && (p.at("ON") || p.at("USING")); i-- {
+			if open := chain[i]; !open.Natural && open.On == nil && open.Using == nil && (open == join || open.Kind != CrossJoin) {
+				open.Right, chain = linked(open.Right, chain[i+1:]), chain[:i+1]
+				p.joinCondition(open)
+			}
 		}
-		if join.Kind == CrossJoin && (join.On != nil || join.Using != nil) {
-			join.Kind = InnerJoin
-		}
-		left = join
+	}
+	return linked(first, chain)
+}
+
+// linked gives each of a chain of joins what comes before it as its left side.
+func linked(left TableRef, chain []*Join) TableRef {
+	for _, join := range chain {
+		join.Left, left = left, join
+	}
+	return left
+}
+
+func (p *parser) joinCondition(join *Join) {
+	if p.accept("USING") {
+		join.Using = parenthesizedList(p, p.ident)
+	} else {
+		p.expect("ON")
+		join.On = p.expr()
+	}
+	if join.Kind == CrossJoin {
+		join.Kind = InnerJoin
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/internal/vector"
 )
 
@@ -14,6 +15,9 @@ type block struct {
 	traits   map[expr.ColumnID]traits
 	// mentions has where each input is first named after grouping, for the error if it is no key.
 	mentions map[expr.ColumnID]mention
+
+	// unbound is the rest of the select list, after the item that is being bound.
+	unbound []syntax.SelectItem
 
 	items      []*selectItem
 	aggregates []*aggregateCall

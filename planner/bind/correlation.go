@@ -89,6 +89,11 @@ func readsPreviousRound(root plan.Node) bool {
 	return reads
 }
 
+// standsAlone reports whether a plan has the same rows wherever it is used, and so can be shared.
+func standsAlone(root plan.Node) bool {
+	return len(outerColumns(root)) == 0 && !readsPreviousRound(root)
+}
+
 // reusable is a query that a plan may need more than once, each time with new columns.
 type reusable struct {
 	*binder
@@ -106,7 +111,7 @@ func (b *binder) reusable(bind func() relation) *reusable {
 	r, before := &reusable{binder: b, bind: bind}, b.queries
 	r.first = bind()
 	r.size = b.queries - before
-	if r.outer = outerColumns(r.first.node); len(r.outer) == 0 && !readsPreviousRound(r.first.node) {
+	if r.outer = outerColumns(r.first.node); standsAlone(r.first.node) {
 		r.subplan = &plan.Subplan{Root: r.first.node}
 	}
 	return r

@@ -41,23 +41,31 @@ func (s *scope) join(left relation, before int, ref *syntax.Join) relation {
 		pairs.node = steps.output()
 	} else {
 		s.useJoin(ref, left.node, right.node, condition)
-		pairs.node = on.joinOn(p, ref.Kind, left.node, right.node, condition)
+		pairs.node = s.joinSides(ref, on, left, right, condition)
 	}
 	return s.mergeFields(ref, pairs, before, common)
 }
 
-// joinOn joins two inputs on a condition, which may be nil, that was bound in s.
-func (s *scope) joinOn(p place, kind syntax.JoinKind, left, right plan.Node, condition expr.Expr) plan.Node {
-	if (kind == syntax.RightJoin || kind == syntax.FullJoin) && overlaps(outerColumns(right), left) {
-		panic(p.invalid("the right side of a %s JOIN cannot read its left side", kind))
+// joinSides joins the inputs of ref on its condition, which was bound in the scope on.
+func (s *scope) joinSides(ref *syntax.Join, on *scope, left, right relation, condition expr.Expr) plan.Node {
+	if (ref.Kind == syntax.RightJoin || ref.Kind == syntax.FullJoin) && overlaps(outerColumns(right.node), left.node) {
+		panic(at(ref).invalid("the right side of a %s JOIN cannot read its left side", ref.Kind))
 	}
+	if ref.Kind == syntax.FullJoin && on.spansSides(condition, left.node, right.node) {
+		return s.fullJoinInHalves(ref, left, right)
+	}
+	return on.joinOn(ref.Kind, left.node, right.node, condition)
+}
+
+// joinOn joins two inputs on a condition, which may be nil, that was bound in s.
+func (s *scope) joinOn(kind syntax.JoinKind, left, right plan.Node, condition expr.Expr) plan.Node {
 	switch kind {
 	case syntax.LeftJoin:
-		return s.outerJoin(p, plan.LeftJoin, left, right, condition)
+		return s.outerJoin(plan.LeftJoin, left, right, condition)
 	case syntax.RightJoin:
-		return s.outerJoin(p, plan.LeftJoin, right, left, condition)
+		return s.outerJoin(plan.LeftJoin, right, left, condition)
 	case syntax.FullJoin:
-		return s.outerJoin(p, plan.FullJoin, left, right, condition)
+		return s.outerJoin(plan.FullJoin, left, right, condition)
 	}
 	if condition == nil || s.block.traitsOf(condition) == 0 {
 		return newJoin(plan.InnerJoin, left, right, condition)
@@ -68,8 +76,8 @@ func (s *scope) joinOn(p place, kind syntax.JoinKind, left, right plan.Node, con
 }
 
 // outerJoin computes each subquery of the condition on the side that it reads.
-// If one reads both, the right side is filtered anew for each left row.
-func (s *scope) outerJoin(p place, kind plan.JoinKind, left, right plan.Node, condition expr.Expr) plan.Node {
+// If one reads both, which only a left join allows, the right side is filtered anew for each left row.
+func (s *scope) outerJoin(kind plan.JoinKind, left, right plan.Node, condition expr.Expr) plan.Node {
 	if condition == nil {
 		return newJoin(kind, left, right, nil)
 	}
@@ -84,8 +92,6 @@ func (s *scope) outerJoin(p place, kind plan.JoinKind, left, right plan.Node, co
 			sides[column.ID] = rights
 		case !overlaps(read, right):
 			sides[column.ID] = lefts
-		case kind == plan.FullJoin:
-			panic(p.unsupported("a subquery that reads both sides of a FULL JOIN, in its ON,"))
 		default:
 			rights.filter(condition)
 			return newJoin(kind, left, rights.output(), nil)

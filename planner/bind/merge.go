@@ -25,7 +25,7 @@ func Merge(merge *syntax.Merge, target *Relation, ctx Context) (*Result, error) 
 			kind = syntax.LeftJoin
 		}
 		on := m.matched.in(onClause)
-		p := on.pipeline(on.joinOn(at(merge.On), kind, source.node, stored.node, on.condition(merge.On)))
+		p := on.pipeline(on.joinOn(kind, source.node, stored.node, on.condition(merge.On)))
 
 		fired := p.column(p.resolve(m.firstClause(merge.Clauses, old[len(old)-1])))
 		p.keep(expr.Not(expr.IsNull(fired)))

@@ -193,6 +193,9 @@ func (s *scope) position(ref *syntax.ColumnPosition) expr.Expr {
 func (s *scope) unknownColumn(p place, qualifier []string, name string) failure {
 	var names []string
 	for level := s; level.block != nil; level = level.outer {
+		if len(qualifier) == 0 && slices.ContainsFunc(level.block.unbound, func(item syntax.SelectItem) bool { return item.Alias == name }) {
+			return p.fail(sqlerr.NotFound, "invalid identifier: column %s does not exist yet: the select list defines it later", syntax.QuoteName(name))
+		}
 		names = append(names, namesOf(level.qualified(qualifier))...)
 		for _, item := range level.block.items {
 			if item.aliased && len(qualifier) == 0 {

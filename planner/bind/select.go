@@ -49,7 +49,8 @@ func (s *scope) selection(body *syntax.Select, query *syntax.Query) relation {
 
 // selectItems adds the select list to the block, where each item sees the aliases before it.
 func (s *scope) selectItems(body *syntax.Select) {
-	for _, written := range body.Items {
+	for i, written := range body.Items {
+		s.block.unbound = body.Items[i+1:]
 		var items []*selectItem
 		if star, ok := written.Expr.(*syntax.Star); ok {
 			items = s.star(star)

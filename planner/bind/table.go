@@ -7,6 +7,7 @@ import (
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
+	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/planner/matrix"
 	"github.com/dyntab/dyntab/planner/plan"
 )
@@ -23,11 +24,19 @@ func (s *scope) table(ref *syntax.Table) relation {
 		return definition.read(s.boundary).as(syntax.Alias{Name: name}).as(ref.Alias)
 	}
 	source, err := s.catalog.Relation(parts)
+	if name == "DUAL" && len(parts) == 1 && errors.Is(err, sqlerr.NotFound) {
+		return s.dual(p).as(syntax.Alias{Name: name}).as(ref.Alias)
+	}
 	if hint := suggest(name, s.ctes.names()); hint != "" && len(parts) == 1 && errors.Is(err, sqlerr.NotFound) {
 		panic(p.fail(sqlerr.NotFound, "table %s does not exist%s", name, hint))
 	}
 	p.check(err)
 	return s.source(p, source).named(name, source).as(ref.Alias)
+}
+
+// dual is the table of one row that needs no creating.
+func (s *scope) dual(p place) relation {
+	return s.rows(p, []string{"COLUMN1"}, []vector.Type{vector.VarcharType}, [][]expr.Expr{{expr.Null(vector.VarcharType)}})
 }
 
 // named qualifies the fields of a catalog object by its name.

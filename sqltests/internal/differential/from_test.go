@@ -43,10 +43,6 @@ func (g *generator) join(left relation, outer []column, depth int) relation {
 		return relation{left.sql + " CROSS JOIN " + right.sql, columns}
 	}
 	join := g.oneOf("JOIN", "LEFT JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")
-	if join == "FULL JOIN" {
-		// A subquery there must not read both sides.
-		depth = 0
-	}
 	on := g.link(left.columns, right.columns)
 	g.repeat(1, 20, func() { on += " AND " + g.link(left.columns, right.columns) })
 	g.repeat(1, 30, func() { on += g.oneOf(" AND ", " AND ", " OR ") + g.condition(scope{columns, outer}, min(depth, 1)) })
