@@ -36,6 +36,8 @@ func newMarks(source string, statement Statement) *marks {
 	for i := 1; i < len(m.tokens)-1; i++ {
 		if m.startsClause(i) {
 			m.roles[i] |= clauseRole
+		} else if m.startsOption(i) {
+			m.roles[i] |= capitalRole | optionRole
 		}
 	}
 	return m
@@ -115,6 +117,13 @@ func (m *marks) startsClause(i int) bool {
 		return !next.is("(") || m.opensQuery(i+1)
 	}
 	return t.in(clauseWords)
+}
+
+// startsOption knows the options that the tree has no position for.
+func (m *marks) startsOption(i int) bool {
+	t, next := &m.tokens[i], &m.tokens[i+1]
+	return !m.has(i, nameRole) && !m.tokens[i-1].is(":") && !m.tokens[i-1].is(".") &&
+		((t.is("IMMUTABLE") || t.is("FROZEN")) && next.is("WHERE") || t.is("CLUSTER") && next.is("BY"))
 }
 
 func (m *marks) isKeyword(i int) bool {

@@ -19,7 +19,7 @@ func pretty(t *testing.T, script string, options PrettyOptions) string {
 
 func TestPretty(t *testing.T) {
 	const script = `-- Totals.
-create dynamic table totals target_lag='1 minute' warehouse=w as select region, -- where sold
+create dynamic table totals target_lag='1 minute' warehouse=w immutable where (k<1) cluster by (k) as select region, -- where sold
 sum(amount*2) as total, v:Key.from::int as k, a+b, case when amount>100 then 'large' else 'small' end as size
 from orders o left join (select * from r) x on o.id=x.id
 /* recent */
@@ -30,7 +30,9 @@ insert into t values(1,'a')
 	const want = `-- Totals.
 CREATE DYNAMIC TABLE totals
   TARGET_LAG = '1 minute'
-  WAREHOUSE = w AS
+  WAREHOUSE = w
+  IMMUTABLE WHERE (k < 1)
+  CLUSTER BY (k) AS
 SELECT
   region, -- where sold
   SUM(amount * 2) AS total,
