@@ -10,9 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pmezard/go-difflib/difflib"
-
 	"github.com/dyntab/dyntab/engine"
+	"github.com/dyntab/dyntab/internal/linediff"
 )
 
 // result is the rows of a query, with each value spelled as files spell it.
@@ -95,7 +94,7 @@ func (r result) digest() string {
 func (r result) difference(want []string) string {
 	want, _ = r.cutComments(want)
 	if got := r.linesLike(want); !slices.Equal(want, got) {
-		return diff(want, got)
+		return linediff.Format(want, got)
 	}
 	return ""
 }
@@ -131,27 +130,3 @@ func (r result) linesLike(want []string) []string {
 }
 
 func hasTab(line string) bool { return strings.Contains(line, "\t") }
-
-func diff(want, got []string) string {
-	const context = 3
-	var text strings.Builder
-	write := func(mark string, lines []string) {
-		for _, line := range lines {
-			text.WriteString("\n" + mark + " " + line)
-		}
-	}
-	for i, hunk := range difflib.NewMatcher(want, got).GetGroupedOpCodes(context) {
-		if i > 0 {
-			text.WriteString("\n  ...")
-		}
-		for _, edit := range hunk {
-			if edit.Tag == 'e' {
-				write(" ", want[edit.I1:edit.I2])
-			} else {
-				write("-", want[edit.I1:edit.I2])
-				write("+", got[edit.J1:edit.J2])
-			}
-		}
-	}
-	return text.String()
-}

@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"internal/access", "internal/catalog", "internal/expr", "internal/variant"},
 	{"storage"},
 	{"internal/syntax", "internal/vector"},
-	{"internal/clock", "internal/progress", "internal/sqlerr"},
+	{"internal/clock", "internal/linediff", "internal/progress", "internal/sqlerr"},
 }
 
 // soleImporters maps a library to the one package that may import it.
