@@ -21,9 +21,16 @@ type Conn struct {
 	cancel atomic.Pointer[context.CancelFunc] // of the latest statement
 
 	// mu is held while a statement works, so that Close can wait for it.
-	mu       sync.Mutex
-	rows     *Rows // of the latest statement
+	mu sync.Mutex
+	// The latest statement has rows or an appender.
+	rows     *Rows
+	appender *Appender
 	released bool
+
+	// lifetime ends at Close, and with it the subscriptions.
+	lifetime      context.Context
+	endLifetime   context.CancelFunc
+	subscriptions sync.WaitGroup
 }
 
 // Result is what Exec reports.
@@ -35,6 +42,7 @@ type Result struct {
 func newConn(db *DB, id uint32, user string) *Conn {
 	gateway() // it sets up the status variables that the process list counts in
 	conn := &Conn{db: db, session: newSession(db.instance, id, user)}
+	conn.lifetime, conn.endLifetime = context.WithCancel(context.Background())
 	db.processes.AddConnection(id, conn.session.Client().Address)
 	db.processes.ConnectionReady(conn.session)
 	return conn
@@ -44,15 +52,15 @@ func newConn(db *DB, id uint32, user string) *Conn {
 // the one before. A query runs as its Rows are read, so check their Err. Anything
 // else has finished, and outside a transaction is durable, when Query returns.
 //
-// The args are the values of ? or :1. Each is nil, a bool, an integer, a float,
-// a string, a []byte, a time.Time (a TIMESTAMP_TZ), a json.RawMessage (a VARIANT),
+// The args are the values of ? or :1, and with sql.Named of :name. Each is nil, a bool, an integer,
+// a float, a string, a []byte, a time.Time (a TIMESTAMP_TZ), a json.RawMessage (a VARIANT),
 // a [Decimal], a driver.Valuer, or a pointer to one of those.
 func (c *Conn) Query(ctx context.Context, text string, args ...any) (*Rows, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.cancel.Store(&cancel)
-	c.abandonRows()
+	c.abandon()
 	rows, err := c.start(ctx, text, args)
 	if err != nil {
 		cancel()
@@ -62,8 +70,18 @@ func (c *Conn) Query(ctx context.Context, text string, args ...any) (*Rows, erro
 	return rows, nil
 }
 
-// Exec runs one statement as Query does, to its end, and discards its rows.
-func (c *Conn) Exec(ctx context.Context, text string, args ...any) (Result, error) {
+// Exec runs a statement as Query does, to its end, and discards its rows. With
+// no args, text may hold several statements: they run in order up to the first that fails.
+func (c *Conn) Exec(ctx context.Context, text string, args ...any) (total Result, err error) {
+	err = eachStatement(text, len(args), func(text string) error {
+		result, err := c.execOne(ctx, text, args)
+		total.RowsAffected += result.RowsAffected
+		return err
+	})
+	return total, err
+}
+
+func (c *Conn) execOne(ctx context.Context, text string, args []any) (Result, error) {
 	rows, err := c.Query(ctx, text, args...)
 	if err != nil {
 		return Result{}, err
@@ -74,8 +92,8 @@ func (c *Conn) Exec(ctx context.Context, text string, args ...any) (Result, erro
 	return Result{RowsAffected: rows.source.affected}, rows.Err()
 }
 
-// Close cancels the running statement, rolls back the open transaction and drops
-// the session's temporary objects. It may be called again.
+// Close cancels the running statement, rolls back the open transaction, ends the
+// subscriptions and drops the session's temporary objects. It may be called again.
 func (c *Conn) Close() error {
 	c.closed.Store(true)
 	if cancel := c.cancel.Load(); cancel != nil {
@@ -87,7 +105,9 @@ func (c *Conn) Close() error {
 		return nil
 	}
 	c.released = true
-	c.abandonRows()
+	c.endLifetime()
+	c.subscriptions.Wait()
+	c.abandon()
 	c.db.processes.RemoveConnection(c.session.ID())
 	defer c.db.forget(c.session.ID())
 	return c.session.statements.Close()
@@ -100,7 +120,12 @@ var (
 	lastProcessID atomic.Uint64
 )
 
-func (c *Conn) abandonRows() {
+// abandon ends the latest statement, if it is still running.
+func (c *Conn) abandon() {
+	if c.appender != nil {
+		c.appender.stop()
+		c.appender = nil
+	}
 	if c.rows != nil {
 		c.rows.finish(errRowsAbandoned)
 		c.rows = nil
@@ -115,7 +140,7 @@ func (c *Conn) start(parent context.Context, text string, args []any) (rows *Row
 	if err := parent.Err(); err != nil {
 		return nil, err
 	}
-	parameters, err := parameterValues(args)
+	parameters, names, err := parameterValues(args)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +153,7 @@ func (c *Conn) start(parent context.Context, text string, args []any) (rows *Row
 			c.db.processes.EndQuery(ctx)
 		}
 	}()
-	source, err := c.session.run(ctx, text, parameters)
+	source, err := c.session.run(ctx, text, parameters, names)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -19,6 +21,8 @@ import (
 
 // endless gives rows for longer than any test reads them.
 const endless = "SELECT SEQ8() FROM TABLE(GENERATOR(ROWCOUNT => 1000000000000))"
+
+var newYear = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func open(t testing.TB, options engine.Options) (*engine.DB, *engine.Conn) {
 	db, err := engine.Open(options)
@@ -117,10 +121,39 @@ func TestParameters(t *testing.T) {
 	}
 }
 
+func TestEveryArgumentMustBeUsed(t *testing.T) {
+	_, conn := open(t, engine.Options{})
+	assert.Equal(t, "b a b", firstRow(t, conn, "SELECT :y || ' ' || :X || ' ' || :y", sql.Named("x", "a"), sql.Named("y", "b")).Text(0))
+	_, err := conn.Exec(t.Context(), "SELECT ?", 1, 2)
+	assert.EqualError(t, err, "the statement has no parameter for argument 2")
+	_, err = conn.Exec(t.Context(), "SELECT 1", sql.Named("x", 1))
+	assert.EqualError(t, err, "the statement has no parameter for the argument named x")
+}
+
+func TestExecRunsAScriptUpToItsFirstFailure(t *testing.T) {
+	_, conn := open(t, engine.Options{})
+	result, err := conn.Exec(t.Context(), "CREATE TABLE t (a TEXT); INSERT INTO t VALUES (';'), ('');\nSELECT b FROM t; DELETE FROM t")
+	assert.ErrorContains(t, err, "line 2, column 8")
+	assert.EqualValues(t, 2, result.RowsAffected)
+	_, err = conn.Exec(t.Context(), "DELETE FROM t; INSERT INTO t VALUES (?)", "x")
+	assert.ErrorIs(t, err, engine.ErrInvalid)
+	assert.Equal(t, "2", firstRow(t, conn, "SELECT COUNT(*) FROM t").Text(0))
+}
+
+func TestAFailedScheduledRefreshIsLogged(t *testing.T) {
+	var log strings.Builder
+	_, conn := open(t, engine.Options{ManualClock: newYear, Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	exec(t, conn, "CREATE TABLE t (a INT)", "CREATE DYNAMIC TABLE d TARGET_LAG = '1 minute' AS SELECT 1 / a AS b FROM t")
+	assert.Empty(t, log.String())
+	exec(t, conn, "INSERT INTO t VALUES (0)", "ALTER SYSTEM ADVANCE CLOCK BY '1 minute'")
+	assert.Regexp(t, `level=WARN msg="a refresh failed" table=D error=.*division by zero`, log.String())
+}
+
 func TestErrorsHaveKindsAndPlaces(t *testing.T) {
 	_, conn := open(t, engine.Options{})
 	exec(t, conn, "CREATE TABLE t (a INT)")
 	for text, kind := range map[string]error{
+		"SELECT :missing":            engine.ErrNotFound,
 		"SELECT FROM":                engine.ErrSyntax,
 		"SET NAMES":                  engine.ErrSyntax,
 		"SELECT * FROM u":            engine.ErrNotFound,
@@ -152,7 +185,7 @@ func TestClosingAConnRollsBack(t *testing.T) {
 }
 
 func TestReopeningKeepsRowsAndClock(t *testing.T) {
-	options := engine.Options{Dir: t.TempDir(), ManualClock: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}
+	options := engine.Options{Dir: t.TempDir(), ManualClock: newYear}
 	db, conn := open(t, options)
 	exec(t, conn, "CREATE TABLE t AS SELECT 1 AS a",
 		"CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM REFRESH_MODE = INCREMENTAL AS SELECT SUM(a) AS total FROM t",

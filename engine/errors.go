@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/storage"
 )
 
 // Error is the failure of one statement, for errors.As. Its Position is the line
@@ -25,5 +26,9 @@ const (
 	ErrInternal    = sqlerr.Internal // a bug in dyntab; Error.Stack says where
 )
 
-// ErrClosed is returned on using a DB or Conn after Close, or Rows after their Conn has moved on.
-var ErrClosed = errors.New("already closed")
+var (
+	// ErrClosed is returned on using anything after Close, or Rows or an Appender after their Conn has moved on.
+	ErrClosed = errors.New("already closed")
+	// ErrExpired says that a table's history does not reach back to a Position. Subscribe again with FromBeginning.
+	ErrExpired = storage.ErrExpired
+)

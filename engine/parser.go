@@ -13,11 +13,11 @@ import (
 )
 
 // route parses one statement with the grammar that its tokens call for.
-func route(ctx context.Context, text string) (ast.Statement, error) {
+func route(ctx context.Context, text string, argumentNames ...string) (ast.Statement, error) {
 	if isChatter(ctx, text) {
 		return parseMySQL(ctx, text)
 	}
-	parsed, err := syntax.Parse(text)
+	parsed, err := syntax.ParseWithArguments(text, argumentNames)
 	if err != nil {
 		return nil, err
 	}

@@ -47,14 +47,17 @@ type Rows struct {
 	row   int
 
 	// Guarded by conn.mu.
+	ahead    []*vector.Batch // what readAhead has read
 	finished bool
 	err      error
 }
 
 // Columns describes the columns, in order.
-func (r *Rows) Columns() []Column {
-	columns := make([]Column, len(r.source.columns))
-	for i, column := range r.source.columns {
+func (r *Rows) Columns() []Column { return describe(r.source.columns) }
+
+func describe(typed []statement.Column) []Column {
+	columns := make([]Column, len(typed))
+	for i, column := range typed {
 		t := column.Type
 		columns[i] = Column{
 			Name: column.Name, Type: t.Kind.String(),
@@ -84,7 +87,7 @@ func (r *Rows) Err() error {
 func (r *Rows) Close() error {
 	r.conn.mu.Lock()
 	defer r.conn.mu.Unlock()
-	r.batch = nil
+	r.batch, r.ahead = nil, nil
 	r.finish(nil)
 	return r.err
 }
@@ -117,9 +120,41 @@ func (r *Rows) Text(column int) string {
 func (r *Rows) fetch() bool {
 	r.conn.mu.Lock()
 	defer r.conn.mu.Unlock()
-	r.batch, r.row = nil, 0
+	if r.batch, r.row = nil, 0; len(r.ahead) > 0 {
+		r.batch, r.ahead = r.ahead[0], r.ahead[1:]
+	} else {
+		r.batch = r.pull()
+	}
+	return r.batch != nil
+}
+
+// maxAheadBytes bounds the rows that readAhead keeps.
+const maxAheadBytes = 64 << 20
+
+// readAhead runs the query to its end and keeps the rows, so that they outlast the next statement.
+func (r *Rows) readAhead(ctx context.Context) error {
+	r.conn.mu.Lock()
+	defer r.conn.mu.Unlock()
+	defer context.AfterFunc(ctx, r.cancel)()
+	size := 0
+	for _, batch := range r.ahead {
+		size += batch.Size()
+	}
+	for !r.finished {
+		if size > maxAheadBytes {
+			return sqlerr.New(sqlerr.Limit, "the connection's last query has unread rows past the limit of 64 MiB; close them, or use another connection")
+		}
+		if batch := r.pull(); batch != nil {
+			r.ahead, size = append(r.ahead, batch), size+batch.Size()
+		}
+	}
+	return nil
+}
+
+// pull returns the statement's next batch, or nil once it has ended.
+func (r *Rows) pull() *vector.Batch {
 	if r.finished {
-		return false
+		return nil
 	}
 	batch, err := r.read()
 	switch {
@@ -128,9 +163,9 @@ func (r *Rows) fetch() bool {
 	case err != nil:
 		r.finish(err)
 	default:
-		r.batch = batch
+		return batch
 	}
-	return err == nil
+	return nil
 }
 
 func (r *Rows) read() (batch *vector.Batch, err error) {

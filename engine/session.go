@@ -43,8 +43,8 @@ func newSession(instance *statement.Instance, id uint32, user string) *session {
 func (s *session) GetCurrentDatabase() string { return s.statements.Context().Database }
 
 // run starts a statement. It parses ahead of go-mysql-server, which would reduce an error of ours to its text.
-func (s *session) run(ctx *sql.Context, text string, parameters []vector.Value) (source, error) {
-	parsed, err := route(ctx, text)
+func (s *session) run(ctx *sql.Context, text string, parameters []vector.Value, names []string) (source, error) {
+	parsed, err := route(ctx, text, names...)
 	if err != nil {
 		return source{}, err
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
 	"errors"
@@ -18,6 +19,19 @@ import (
 
 // Decimal is an exact number in decimal digits, such as "-12.50".
 type Decimal string
+
+// Scan implements sql.Scanner, for a NUMBER of any size. Use sql.Null[Decimal] for one that may be NULL.
+func (d *Decimal) Scan(source any) error {
+	var text sql.NullString
+	if err := text.Scan(source); err != nil || !text.Valid {
+		return sqlerr.New(sqlerr.Data, "cannot read %v as a Decimal", source)
+	}
+	if _, err := Decimal(text.String).value(); err != nil {
+		return err
+	}
+	*d = Decimal(text.String)
+	return nil
+}
 
 func (d Decimal) value() (vector.Value, error) {
 	x, scale, err := decimal.Parse(string(d))
@@ -50,16 +64,20 @@ func goValue(v vector.Value, zone *time.Location) any {
 	}
 }
 
-func parameterValues(args []any) ([]vector.Value, error) {
-	values := make([]vector.Value, len(args))
+// parameterValues returns the value of each argument, and its name or "".
+func parameterValues(args []any) ([]vector.Value, []string, error) {
+	values, names := make([]vector.Value, len(args)), make([]string, len(args))
 	for i, arg := range args {
+		if named, is := arg.(sql.NamedArg); is {
+			arg, names[i] = named.Value, named.Name
+		}
 		value, err := parameterValue(arg)
 		if err != nil {
-			return nil, sqlerr.New(sqlerr.Data, "parameter %d: %w", i+1, err)
+			return nil, nil, sqlerr.New(sqlerr.Data, "parameter %d: %w", i+1, err)
 		}
 		values[i] = value
 	}
-	return values, nil
+	return values, names, nil
 }
 
 func parameterValue(arg any) (vector.Value, error) {
@@ -68,6 +86,8 @@ func parameterValue(arg any) (vector.Value, error) {
 		return vector.NullValue(vector.NullType), nil
 	case bool:
 		return vector.BooleanValue(arg), nil
+	case int:
+		return vector.IntValue(vector.IntegerType, int64(arg)), nil
 	case int64:
 		return vector.IntValue(vector.IntegerType, arg), nil
 	case uint64:
@@ -84,6 +104,9 @@ func parameterValue(arg any) (vector.Value, error) {
 	case []byte:
 		return vector.Value{Type: vector.BinaryType, Null: arg == nil, Str: string(arg)}, nil
 	case json.RawMessage:
+		if arg == nil {
+			return vector.NullValue(vector.VariantType), nil
+		}
 		parsed, err := variant.Parse(string(arg))
 		return vector.Value{Type: vector.VariantType, Str: string(parsed)}, err
 	case time.Time:
@@ -91,6 +114,9 @@ func parameterValue(arg any) (vector.Value, error) {
 			return vector.Value{}, err
 		}
 		return vector.Value{Type: vector.TimestampTZType, Int: datetime.FromTime(vector.TimestampTZ, arg)}, nil
+	}
+	if held, is := arg.(sql.Null[Decimal]); is && held.Valid { // Its Value method would give text.
+		return held.V.value()
 	}
 	_, isValuer := arg.(driver.Valuer)
 	if pointer := reflect.ValueOf(arg); !isValuer && pointer.Kind() == reflect.Pointer && !pointer.IsNil() {

@@ -51,6 +51,8 @@ type Refresher struct {
 	admitted chan struct{}
 	// executing has the Record of each refresh that is under way, by table.
 	executing sync.Map
+	// holds has each *Hold as a key.
+	holds sync.Map
 
 	mu         sync.Mutex
 	activities map[catalog.ID]*activity

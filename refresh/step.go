@@ -60,6 +60,7 @@ func (r *round) refresh(ctx context.Context, n *node) Record {
 	case ctx.Err() != nil:
 		return s.fail(Cancelled)
 	default:
+		r.refresher.options.Logger.Warn("a refresh failed", "table", n.table.Name, "error", n.err)
 		return s.fail(Failed)
 	}
 }

@@ -18,7 +18,7 @@ const (
 )
 
 // TrimLogs discards the changes that are past their table's retention, except
-// those that a dynamic table has yet to consume, which are kept for
+// those that a dynamic table or a Hold has yet to consume, which are kept for
 // MAX_DATA_EXTENSION_TIME_IN_DAYS. Call it after any write: it works only every few minutes, and logs its failures.
 func (r *Refresher) TrimLogs(ctx context.Context) {
 	now, due := r.options.Clock.Now(), r.nextTrim.Load()
@@ -38,6 +38,7 @@ func (r *Refresher) trimLogs(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return err
 	}
+	r.lowerToHolds(consumed)
 	for table := range definitions.All() {
 		if table.Table == nil {
 			continue

@@ -99,6 +99,7 @@ func (s *Store) publish(tables tableSet) {
 	q.current = next
 	q.publishing.Unlock()
 	if previous != nil {
+		close(previous.superseded)
 		previous.release()
 	}
 }

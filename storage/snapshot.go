@@ -17,10 +17,12 @@ type view struct {
 	tables   tableSet
 	users    atomic.Int64
 	released atomic.Bool
+	// superseded is closed when the next version is published.
+	superseded chan struct{}
 }
 
 func newView(reader *pebble.Snapshot, version Version, tables tableSet) *view {
-	v := &view{reader: reader, version: version, tables: tables}
+	v := &view{reader: reader, version: version, tables: tables, superseded: make(chan struct{})}
 	v.users.Store(1)
 	return v
 }

@@ -21,6 +21,9 @@ func (x *execution) insert(statement *syntax.Insert) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if x.request.feed != nil {
+		return x.appendTo(table, statement.Columns)
+	}
 	query, err := planner.PlanInsert(statement, x.resolver().relationOf(table), x.planning())
 	if err != nil {
 		return nil, err

@@ -49,6 +49,9 @@ type Request struct {
 	Text string
 	// Parameters are the values of ? and :1, in order.
 	Parameters []vector.Value
+
+	// feed, if set, gives the rows of an INSERT that has no query.
+	feed Feed
 }
 
 // Execute carries out a statement. Close its result when done; the next statement does so otherwise.

@@ -9,16 +9,16 @@ import (
 )
 
 // Parse parses one statement, which may end in a semicolon.
-func Parse(text string) (Statement, error) {
-	return parse(text, func(p *parser) Statement {
-		statement := p.chain()
-		for p.accept(";") {
-			if next := p.peek(); next.kind != endToken && !next.is(";") {
-				p.fail(next.place(), sqlerr.Syntax, "syntax error at %s: expected one statement only", p.describe(next))
-			}
+func Parse(text string) (Statement, error) { return parse(text, (*parser).wholeStatement) }
+
+func (p *parser) wholeStatement() Statement {
+	statement := p.chain()
+	for p.accept(";") {
+		if next := p.peek(); next.kind != endToken && !next.is(";") {
+			p.fail(next.place(), sqlerr.Syntax, "syntax error at %s: expected one statement only", p.describe(next))
 		}
-		return statement
-	})
+	}
+	return statement
 }
 
 // ParseQuery parses a query, such as the Text of a Query.
@@ -53,6 +53,7 @@ type parser struct {
 	height  int // of the tallest tree made so far at this level of nesting
 
 	questionMarks int
+	parameters    []*Parameter
 	windowUses    []windowUse // in the SELECT being read
 }
 

@@ -76,17 +76,17 @@ func (p *parser) placeholder() Expr {
 		return &Variable{Place: t.place(), Name: t.text}
 	case p.accept("?"):
 		p.questionMarks++
-		return &Parameter{Place: t.place(), Index: p.questionMarks}
+		return p.noted(&Parameter{Place: t.place(), Index: p.questionMarks})
 	case !p.accept(":"):
 		return nil
 	case p.peek().kind != numberToken:
-		return &Parameter{Place: t.place(), Name: p.word().Name}
+		return p.noted(&Parameter{Place: t.place(), Name: p.word().Name})
 	default:
 		index := p.count()
 		if index < 1 || index > maxParameters {
 			p.fail(t.place(), sqlerr.Limit, "parameter :%d is outside the limit of 1 to %d", index, maxParameters)
 		}
-		return &Parameter{Place: t.place(), Index: index}
+		return p.noted(&Parameter{Place: t.place(), Index: index})
 	}
 }
 
