@@ -34,6 +34,8 @@ type Revision struct {
 	Inputs    []Input
 	TargetLag catalog.Lag `json:",omitzero"`
 	Warehouse string      `json:",omitzero"`
+	// InitializationWarehouse, if set, takes its place in the first refresh and in reinitializations.
+	InitializationWarehouse string `json:",omitzero"`
 	// Suspension may be inherited. ResumedOn is when the last one ended.
 	Suspension lag.Suspension `json:",omitzero"`
 	ResumedOn  time.Time      `json:",omitzero"`
@@ -78,6 +80,7 @@ func (t *topology) revisionOf(n *node) *Revision {
 	revision := &Revision{
 		Table: n.table.ID, Path: t.definitions.Path(n.table), Query: dynamic.Query,
 		TargetLag: dynamic.TargetLag, Warehouse: dynamic.Warehouse, Suspension: t.suspensions[n.position],
+		InitializationWarehouse: dynamic.InitializationWarehouse,
 	}
 	if n.plan == nil {
 		return revision
@@ -127,7 +130,7 @@ func (r *Refresher) revise(tx *storage.Tx, snapshot *storage.Snapshot, table cat
 
 func (v *Revision) alike(other *Revision) bool {
 	return slices.Equal(v.Path, other.Path) && slices.Equal(v.Inputs, other.Inputs) && v.Query == other.Query && v.TargetLag == other.TargetLag &&
-		v.Warehouse == other.Warehouse && v.Suspension.Code() == other.Suspension.Code()
+		v.Warehouse == other.Warehouse && v.InitializationWarehouse == other.InitializationWarehouse && v.Suspension.Code() == other.Suspension.Code()
 }
 
 func revisionKey(table catalog.ID, number uint64) []byte {

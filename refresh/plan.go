@@ -67,7 +67,11 @@ func (r *Refresher) plan(definitions *catalog.Snapshot, table *catalog.Object) (
 	if p.readsClock && p.incremental {
 		p.root = temporal.Maintain(query.Root)
 	}
-	p.selection = selectionOf(definitions, table, p)
+	if erasures := timestampErasures(definitions, query.Root); erasures != nil {
+		p.fingerprint += fmt.Sprint(erasures)
+	} else {
+		p.selection = selectionOf(definitions, table, p)
+	}
 	plan.Walk(query.Root, func(node plan.Node) {
 		_, external := node.(*plan.External)
 		p.readsExternal = p.readsExternal || external
@@ -76,6 +80,16 @@ func (r *Refresher) plan(definitions *catalog.Snapshot, table *catalog.Object) (
 		r.plans.add(definitions, table, p)
 	}
 	return p, nil
+}
+
+// timestampErasures says, for each scan that reads commit times, how often its table's were erased. That is in no log.
+func timestampErasures(definitions *catalog.Snapshot, root plan.Node) (counts []int) {
+	plan.Walk(root, func(node plan.Node) {
+		if scan, is := node.(*plan.Scan); is && slices.Contains(scan.Fields, storage.CommitTime) {
+			counts = append(counts, definitions.Get(catalog.ID(scan.Table.ID)).Table.TimestampErasures)
+		}
+	})
+	return counts
 }
 
 // schemaOf orders a table's rows by its clustering key and then by its derived

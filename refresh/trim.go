@@ -4,18 +4,12 @@ import (
 	"context"
 	"errors"
 	"math"
-	"strconv"
 	"time"
 
-	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/storage"
 )
 
-const (
-	trimInterval         = 10 * time.Minute
-	defaultRetentionDays = 1
-	defaultExtensionDays = 14
-)
+const trimInterval = 10 * time.Minute
 
 // TrimLogs discards the changes that are past their table's retention, except
 // those that a dynamic table or a Hold has yet to consume, which are kept for
@@ -47,8 +41,7 @@ func (r *Refresher) trimLogs(ctx context.Context, now time.Time) error {
 		if !held {
 			version = math.MaxUint64
 		}
-		retention := RetentionDays(definitions, table)
-		extension := max(retention, inheritedDays(definitions, table, "MAX_DATA_EXTENSION_TIME_IN_DAYS", defaultExtensionDays))
+		retention, extension := definitions.Retention(table), definitions.ExtendedRetention(table)
 		if err := r.store.TrimLog(ctx, uint64(table.ID), version, now.AddDate(0, 0, -retention), now.AddDate(0, 0, -extension)); err != nil {
 			return err
 		}
@@ -70,22 +63,4 @@ func slowestFrontier(snapshot *storage.Snapshot) (Frontier, error) {
 		return err
 	})
 	return slowest, err
-}
-
-// RetentionDays returns for how long an object's changes are kept, which it inherits from its containers.
-func RetentionDays(definitions *catalog.Snapshot, object *catalog.Object) int {
-	days := inheritedDays(definitions, object, "DATA_RETENTION_TIME_IN_DAYS", defaultRetentionDays)
-	if object.Transient || object.Session != 0 {
-		return min(days, 1)
-	}
-	return days
-}
-
-func inheritedDays(definitions *catalog.Snapshot, object *catalog.Object, property string, otherwise int) int {
-	for ; object != nil; object = definitions.Get(object.Parent) {
-		if days, err := strconv.Atoi(object.Properties[property]); err == nil {
-			return days
-		}
-	}
-	return otherwise
 }

@@ -33,17 +33,24 @@ func (s *Snapshot) Changes(ctx context.Context, read Read, since Version, emit f
 	if !span.mayCancel && !span.reloaded {
 		return s.readLog(ctx, span, columns, emit)
 	}
+	return s.sumByID(ctx, columns, emit, func(add func(*vector.Batch) error) error {
+		if !span.reloaded {
+			return s.readLog(ctx, span, append(slices.Clip(columns), rowIDColumn), add)
+		}
+		// The rows have new ids, so only their values can show which of them are back as they were.
+		return s.readLog(ctx, span, columns, func(rows *vector.Batch) error { return add(withHashes(rows)) })
+	})
+}
+
+// withHashes gives rows ids that follow from their values.
+func withHashes(rows *vector.Batch) *vector.Batch { return withColumn(rows, hashRows(rows, true)) }
+
+// sumByID emits the sum of the rows that fill adds, which have an id after their columns.
+func (s *Snapshot) sumByID(ctx context.Context, columns []Column, emit func(*vector.Batch) error, fill func(add func(*vector.Batch) error) error) error {
 	file := s.store.newSpill()
 	defer file.discard()
-	layout := &rowsort.Layout{Columns: append(slices.Clip(columns), rowIDColumn), Key: []int{len(columns)}}
-	net := file.newBuffer(layout)
-	if span.reloaded {
-		// The rows have new ids, so only their values can show which of them are back as they were.
-		err = s.readLog(ctx, span, columns, func(rows *vector.Batch) error { return net.Add(ctx, withColumn(rows, hashRows(rows, true))) })
-	} else {
-		err = s.readLog(ctx, span, layout.Columns, func(rows *vector.Batch) error { return net.Add(ctx, rows) })
-	}
-	if err != nil {
+	net := file.newBuffer(&rowsort.Layout{Columns: append(slices.Clip(columns), rowIDColumn), Key: []int{len(columns)}})
+	if err := fill(func(rows *vector.Batch) error { return net.Add(ctx, rows) }); err != nil {
 		return err
 	}
 	return net.Cursor(nil, nil).Each(ctx, func(rows *rowsort.Chunk) error { return emitLeading(rows, len(columns), emit) })
@@ -80,7 +87,7 @@ func (s *Snapshot) undo(ctx context.Context, id uint64, since Version, file *spi
 	change := file.newBuffer(t.layout)
 	err = s.readLog(ctx, span, t.layout.Columns, func(rows *vector.Batch) error { return change.Add(ctx, rows.Negate()) })
 	change.Settle()
-	return overlay{defined: t.Defined, change: change}, err
+	return overlay{defined: t.Defined, change: change, rewoundTo: since}, err
 }
 
 // logSpan is the end of a table's log.

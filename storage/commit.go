@@ -60,15 +60,14 @@ func (tx *Tx) edit(ctx context.Context, w *tableWrite, now func() time.Time) err
 	if err != nil {
 		return err
 	}
+	var stamps *stampBook
 	if w.next.schema.Timestamped && !w.copied {
-		if err := tx.stampChanges(ctx, snapshot, w, now().UnixNano()); err != nil {
-			return err
-		}
+		stamps = snapshot.newStampBook(stored.id, now().UnixNano())
 	}
 	e := newEditor(snapshot, stored.withSchema(w.next.schema), &tx.bulk)
 	defer e.close()
 	// Nobody can ask for the changes from before a table existed.
-	log := e.newLogWriter(w.base != nil)
+	log := e.newLogWriter(w.base != nil, stamps)
 	if change := log.tee(w.change.Cursor(nil, nil)); w.resorted != nil {
 		err = e.rebuild(ctx, w.resorted.Cursor(nil, nil), change)
 	} else {
@@ -80,8 +79,11 @@ func (tx *Tx) edit(ctx context.Context, w *tableWrite, now func() time.Time) err
 	if w.logged, err = log.finish(); err != nil {
 		return err
 	}
+	if schema := w.next.schema; stamps != nil {
+		err = stamps.save(&tx.bulk, w.base != nil && len(schema.Identity) == len(schema.Columns))
+	}
 	w.next, w.edited = e.next, true
-	return nil
+	return err
 }
 
 // find returns the written table among tables, unless it has changed in a way that voids the write.

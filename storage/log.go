@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"time"
 
+	"github.com/dyntab/dyntab/storage/block"
 	"github.com/dyntab/dyntab/storage/rowsort"
 )
 
@@ -39,13 +41,24 @@ type logWriter struct {
 	blocks *rowsort.Packer
 }
 
-func (e *editor) newLogWriter(keep bool) *logWriter {
+// newLogWriter takes the stamps of a table that has commit times, and otherwise nil.
+func (e *editor) newLogWriter(keep bool, stamps *stampBook) *logWriter {
 	l := &logWriter{editor: e, entry: logEntry{FirstBlock: e.old.Extent.LogBlocks, InsertedIDs: noIDs, DeletedIDs: noIDs}}
-	if keep {
+	store := func(data []byte) error {
+		l.entry.Blocks++
+		return e.out.add(setKey, logSpace.key(e.old.id, l.entry.FirstBlock+l.entry.Blocks-1), data)
+	}
+	switch {
+	case stamps != nil:
 		l.blocks = &rowsort.Packer{Rows: e.blockRows, Emit: func(rows *rowsort.Chunk) error {
-			l.entry.Blocks++
-			return e.out.add(setKey, logSpace.key(e.old.id, l.entry.FirstBlock+l.entry.Blocks-1), rows.Block())
+			timed, err := stamps.withTimes(rows.Batch, rows.Columns[len(rows.Columns)-1])
+			if err != nil || !keep {
+				return err
+			}
+			return store(block.Encode(append(slices.Clip(e.next.layout.Columns), commitTimeColumn), timed))
 		}}
+	case keep:
+		l.blocks = &rowsort.Packer{Rows: e.blockRows, Emit: func(rows *rowsort.Chunk) error { return store(rows.Block()) }}
 	}
 	return l
 }

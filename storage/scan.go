@@ -15,7 +15,7 @@ import (
 // Read asks for some columns of a table.
 type Read struct {
 	Table uint64
-	// Fields are the ids of the columns wanted, or RowID.
+	// Fields are the ids of the columns wanted, or RowID, or CommitTime.
 	Fields []uint32
 	// Constraints, by column id, let a scan seek and skip blocks. Rows outside them may still come.
 	Constraints map[uint32]vector.Constraint

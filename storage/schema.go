@@ -57,6 +57,8 @@ func (s Schema) columns(fields []uint32) ([]Column, error) {
 		switch position := s.position(field); {
 		case field == RowID:
 			columns[i] = rowIDColumn
+		case field == CommitTime:
+			columns[i] = commitTimeColumn
 		case position < 0:
 			return nil, sqlerr.New(sqlerr.Conflict, "a column that the statement reads has been dropped")
 		default:

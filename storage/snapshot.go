@@ -47,6 +47,8 @@ type overlay struct {
 	// defined is the version of the schema that the change is laid out by.
 	defined Version
 	change  rowsort.Buffer
+	// rewoundTo is the version that the change leads back to, or 0 for a transaction's writes.
+	rewoundTo Version
 }
 
 // Snapshot returns the latest version. It never waits for a commit. The caller must Close it.

@@ -3,65 +3,119 @@ package storage
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"maps"
 	"slices"
 
 	"github.com/dyntab/dyntab/internal/vector"
-	"github.com/dyntab/dyntab/storage/rowsort"
 )
 
-// CommitTime is the field of a Scan that yields when each row last changed, as a
+// CommitTime is the field of a Read that yields when each row last changed, as a
 // TIMESTAMP_LTZ. It is NULL unless the table was Timestamped then, and ever since.
 const CommitTime = RowID - 1
 
-// stamp is what a Timestamped table keeps for a row id. It lies apart
-// from the row, so that a change can take the row away without knowing it.
-type stamp struct {
-	Time int64
-	// Copies counts the equal rows of a derived table that share the id.
-	Copies int64
-}
+// commitTimeColumn is stored in the log. A table's rows do not hold it,
+// so that a change can take a row away without knowing its time.
+var commitTimeColumn = Column{ID: CommitTime, Type: vector.TimestampLTZType}
+
+// stamp says that one commit added some copies of a row. Only the equal rows
+// of a derived table share an id, so that one can have several stamps.
+type stamp struct{ Time, Copies int64 }
 
 func stampKey(table uint64, id vector.Int128) []byte {
 	return stampSpace.key(table, uint64(id.High), id.Low)
 }
 
-func (s *Snapshot) stampOf(table uint64, id vector.Int128) (saved stamp, found bool, err error) {
-	found, err = get(s.reader, stampKey(table, id), func(value []byte) error { return decodeFixed(value, &saved) })
-	return saved, found, err
+// stampBook matches the rows of one table with their stamps.
+type stampBook struct {
+	snapshot *Snapshot
+	table    uint64
+	// left has the stamps, oldest first, that no row has taken yet, for each id that was looked up.
+	left map[vector.Int128][]stamp
+	// added counts the copies that a commit adds at the time now.
+	added map[vector.Int128]int64
+	now   int64
 }
 
-// stampChange is what one commit does to a row id.
-type stampChange struct{ inserted, deleted int64 }
+func (s *Snapshot) newStampBook(table uint64, now int64) *stampBook {
+	return &stampBook{snapshot: s, table: table, left: map[vector.Int128][]stamp{}, added: map[vector.Int128]int64{}, now: now}
+}
 
-// stampChanges stages the stamps for a transaction's change to one table.
-func (tx *Tx) stampChanges(ctx context.Context, snapshot *Snapshot, w *tableWrite, now int64) error {
-	changes := map[vector.Int128]stampChange{}
-	err := w.change.Cursor(nil, nil).Each(ctx, func(rows *rowsort.Chunk) error {
-		ids := rows.Columns[len(rows.Columns)-1]
-		for i, weight := range rows.Weights {
-			change := changes[ids.Int128(i)]
-			changes[ids.Int128(i)] = stampChange{change.inserted + max(weight, 0), change.deleted + max(-weight, 0)}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
+func (b *stampBook) stampsOf(id vector.Int128) ([]stamp, error) {
+	stamps, known := b.left[id]
+	if known {
+		return stamps, nil
 	}
-	for id, change := range changes {
-		var saved stamp
-		if w.next.schema.Derived && w.base != nil {
-			if saved, _, err = snapshot.stampOf(w.next.id, id); err != nil {
+	_, err := get(b.snapshot.reader, stampKey(b.table, id), func(value []byte) error {
+		stamps = make([]stamp, len(value)/binary.Size(stamp{}))
+		return decodeFixed(value, stamps)
+	})
+	return stamps, err
+}
+
+// take removes up to some copies of a row, all of one time, newest first. Those older than any stamp are not stamped.
+func (b *stampBook) take(id vector.Int128, copies int64) (taken stamp, stamped bool, err error) {
+	stamps, err := b.stampsOf(id)
+	if err != nil || len(stamps) == 0 {
+		return stamp{Copies: copies}, false, err
+	}
+	last := &stamps[len(stamps)-1]
+	taken = stamp{Time: last.Time, Copies: min(copies, last.Copies)}
+	if last.Copies -= taken.Copies; last.Copies == 0 {
+		stamps = stamps[:len(stamps)-1]
+	}
+	b.left[id] = stamps
+	return taken, true, nil
+}
+
+// withTimes adds a column of commit times to a change. Copies of a row that differ in it are split.
+func (b *stampBook) withTimes(change *vector.Batch, ids *vector.Vector) (*vector.Batch, error) {
+	var rows, unstamped []int32
+	var weights, times []int64
+	for i, weight := range change.Weights {
+		if weight > 0 {
+			b.added[ids.Int128(i)] += weight
+			rows, weights, times = append(rows, int32(i)), append(weights, weight), append(times, b.now)
+		}
+		for weight < 0 {
+			taken, stamped, err := b.take(ids.Int128(i), -weight)
+			if err != nil {
+				return nil, err
+			}
+			if weight += taken.Copies; !stamped {
+				unstamped = append(unstamped, int32(len(rows)))
+			}
+			rows, weights, times = append(rows, int32(i)), append(weights, -taken.Copies), append(times, taken.Time)
+		}
+	}
+	column := vector.New(commitTimeColumn.Type, len(rows))
+	copy(column.Ints, times)
+	for _, i := range unstamped {
+		column.SetNull(int(i))
+	}
+	split := withColumn(change.Gather(rows), column)
+	split.Weights = weights
+	return split, nil
+}
+
+// save stages the stamps as the changes given to withTimes leave them. Unless
+// ids are shared, a row that was added replaces whatever had its id.
+func (b *stampBook) save(out *staged, sharedIDs bool) (err error) {
+	for id, copies := range b.added {
+		var stamps []stamp
+		if sharedIDs {
+			if stamps, err = b.stampsOf(id); err != nil {
 				return err
 			}
 		}
-		if change.inserted > 0 {
-			saved.Time = now
-		}
-		if saved.Copies = max(saved.Copies-change.deleted, 0) + change.inserted; saved.Copies == 0 {
-			tx.bulk.delete(stampKey(w.next.id, id))
+		out.set(stampKey(b.table, id), encodeFixed(append(stamps, stamp{Time: b.now, Copies: copies})))
+		delete(b.left, id)
+	}
+	for id, stamps := range b.left {
+		if len(stamps) == 0 {
+			out.delete(stampKey(b.table, id))
 		} else {
-			tx.bulk.set(stampKey(w.next.id, id), encodeFixed(saved))
+			out.set(stampKey(b.table, id), encodeFixed(stamps))
 		}
 	}
 	return nil
@@ -69,25 +123,40 @@ func (tx *Tx) stampChanges(ctx context.Context, snapshot *Snapshot, w *tableWrit
 
 // scanWithCommitTimes is Scan for a Read that has CommitTime at a position.
 func (s *Snapshot) scanWithCommitTimes(ctx context.Context, read Read, position int, emit func(*vector.Batch) error) error {
-	read.Fields, read.Constraints = slices.Delete(slices.Clone(read.Fields), position, position+1), maps.Clone(read.Constraints)
-	delete(read.Constraints, CommitTime)
-	at := slices.Index(read.Fields, RowID)
-	width := len(read.Fields)
-	if at < 0 {
-		at, read.Fields = width, append(read.Fields, RowID)
+	if over := s.overlays[read.Table]; over.rewoundTo != 0 {
+		return s.scanPastCommitTimes(ctx, read, over.rewoundTo, emit)
 	}
+	read.Fields, read.Constraints = slices.Clone(read.Fields), maps.Clone(read.Constraints)
+	read.Fields[position] = RowID
+	delete(read.Constraints, CommitTime)
 	return s.Scan(ctx, read, func(rows *vector.Batch) error {
-		times := vector.New(vector.TimestampLTZType, rows.Len())
-		for i := range times.Ints {
-			saved, found, err := s.stampOf(read.Table, rows.Columns[at].Int128(i))
-			if err != nil {
-				return err
-			}
-			if times.Ints[i] = saved.Time; !found {
-				times.SetNull(i)
-			}
+		// The times of rows are those that deleting them would take away.
+		deleted, err := s.newStampBook(read.Table, 0).withTimes(rows.Negate(), rows.Columns[position])
+		if err != nil {
+			return err
 		}
-		return emit(&vector.Batch{Columns: slices.Insert(slices.Clone(rows.Columns[:width]), position, times), Weights: rows.Weights})
+		columns, width := slices.Clone(deleted.Columns), len(rows.Columns)
+		columns[position] = columns[width]
+		return emit(&vector.Batch{Columns: columns[:width], Weights: deleted.Negate().Weights})
+	})
+}
+
+// scanPastCommitTimes takes the changes since a version off the present rows, since only the log has earlier times.
+func (s *Snapshot) scanPastCommitTimes(ctx context.Context, read Read, since Version, emit func(*vector.Batch) error) error {
+	t, err := s.table(read.Table)
+	if err != nil {
+		return err
+	}
+	columns, err := t.schema.columns(read.Fields)
+	if err != nil {
+		return err
+	}
+	present, all := &Snapshot{view: s.view, store: s.store}, Read{Table: read.Table, Fields: read.Fields}
+	return s.sumByID(ctx, columns, emit, func(add func(*vector.Batch) error) error {
+		if err := present.Scan(ctx, all, func(rows *vector.Batch) error { return add(withHashes(rows)) }); err != nil {
+			return err
+		}
+		return present.Changes(ctx, all, since, func(rows *vector.Batch) error { return add(withHashes(rows.Negate())) })
 	})
 }
 

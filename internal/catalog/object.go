@@ -88,6 +88,7 @@ type Object struct {
 // The Properties that are read, and not just recorded.
 const (
 	RetentionDays       = "DATA_RETENTION_TIME_IN_DAYS"
+	ExtensionDays       = "MAX_DATA_EXTENSION_TIME_IN_DAYS"
 	WarehouseState      = "STATE"
 	AutomaticClustering = "AUTOMATIC_CLUSTERING"
 	RowTimestamp        = "ROW_TIMESTAMP"

@@ -60,6 +60,8 @@ type Table struct {
 	ClusterBy []string `json:",omitzero"`
 	// Key is the columns by which storage orders the rows.
 	Key []ColumnID `json:",omitzero"`
+	// TimestampErasures counts the times that ROW_TIMESTAMP was turned off.
+	TimestampErasures int `json:",omitzero"`
 }
 
 // AddColumn appends a column under a new id, and returns that id.

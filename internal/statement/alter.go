@@ -47,6 +47,9 @@ func (x *execution) alteredObject(statement *syntax.Alter) (*catalog.Object, err
 // commitAltered saves a changed copy of old.
 func (x *execution) commitAltered(old, object *catalog.Object) error {
 	object.Altered = x.env.Now
+	if old.HasRowTimestamps() && !object.HasRowTimestamps() {
+		object.Table.TimestampErasures++
+	}
 	inspected, err := x.reshape(old, object)
 	if err != nil {
 		return err

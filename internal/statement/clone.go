@@ -98,6 +98,9 @@ func (x *execution) copyDefinition(source, object *catalog.Object) (err error) {
 		x.fixContexts(copied)
 	}
 	object.Comment, object.Properties = copied.Comment, copied.Properties
+	if days := object.Properties[catalog.RetentionDays]; object.Transient && days != "" && days != "0" {
+		object.Properties[catalog.RetentionDays] = "1"
+	}
 	object.Table, object.View, object.Sequence = copied.Table, copied.View, copied.Sequence
 	if object.Sequence != nil {
 		*object.Sequence, err = x.instance.fork(source.Name, *source.Sequence)

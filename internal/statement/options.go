@@ -81,10 +81,10 @@ const maxRetentionDays = 90
 var commentOption = textField(anyText, func(object *catalog.Object) *string { return &object.Comment })
 
 var storageOptions = map[string]option{
-	catalog.RetentionDays:             property(between(0, maxRetentionDays)),
-	"MAX_DATA_EXTENSION_TIME_IN_DAYS": property(between(0, maxRetentionDays)),
-	"LOG_LEVEL":                       property(anyText),
-	"TRACE_LEVEL":                     property(anyText),
+	catalog.RetentionDays: property(between(0, maxRetentionDays)),
+	catalog.ExtensionDays: property(between(0, maxRetentionDays)),
+	"LOG_LEVEL":           property(anyText),
+	"TRACE_LEVEL":         property(anyText),
 }
 
 // Every table has a change log, so CHANGE_TRACKING has nothing to turn on.

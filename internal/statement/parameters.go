@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/expr/datetime"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/statement/metadata"
@@ -150,7 +151,7 @@ func findParameter(name string) (parameter, error) {
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-// parameterRecords lists the parameters of the session, or those that are set on an object.
+// parameterRecords lists the parameters of the session, or those that an object sets or inherits.
 func (x *execution) parameterRecords(statement *syntax.Show) ([]metadata.Record, error) {
 	var rows []metadata.Record
 	add := func(name, value, initial, level, description string) {
@@ -173,8 +174,17 @@ func (x *execution) parameterRecords(statement *syntax.Show) ([]metadata.Record,
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range sortedKeys(object.Properties) {
-		add(name, object.Properties[name], "", object.Kind.SQL(), "")
+	names := maps.Collect(maps.All(object.Properties))
+	if _, err := findOption(object.Kind, catalog.RetentionDays); err == nil {
+		maps.Copy(names, catalog.InheritedDefaults)
+	}
+	for _, name := range sortedKeys(names) {
+		value, setBy := x.catalog.Inherited(object, name)
+		level := ""
+		if setBy != nil {
+			level = setBy.Kind.SQL()
+		}
+		add(name, value, catalog.InheritedDefaults[name], level, "")
 	}
 	return rows, nil
 }

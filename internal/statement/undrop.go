@@ -11,7 +11,6 @@ import (
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
-	"github.com/dyntab/dyntab/refresh"
 )
 
 // restorableKinds are those that UNDROP takes.
@@ -19,7 +18,7 @@ var restorableKinds = []catalog.Kind{catalog.KindDatabase, catalog.KindSchema, c
 
 // discard drops an object. One that UNDROP could bring back is kept, with all that is in it, for its retention time.
 func (x *execution) discard(edit *catalog.Edit, object *catalog.Object) {
-	days := refresh.RetentionDays(edit.Snapshot, object)
+	days := edit.Retention(object)
 	if days == 0 || !slices.Contains(restorableKinds, object.Kind) {
 		edit.Drop(object.ID)
 		return
@@ -45,7 +44,7 @@ func (x *execution) lastDropped(statement *syntax.Undrop) (*catalog.Object, erro
 		return dropped, nil
 	}
 	return nil, sqlerr.At(statement.Name.Pos(), sqlerr.NotFound,
-		"a dropped %s %s does not exist or not authorized; one is kept only for its retention time", kind, name)
+		"a dropped %s %s does not exist or not authorized, or it was purged after its retention time", kind, name)
 }
 
 // needToUndrop asks for ownership of the dropped object, and for the right to create it.

@@ -59,7 +59,7 @@ func (p *parser) actions() []Action {
 	case p.accept("SET"):
 		return p.setActions()
 	case p.accept("UNSET"):
-		p.refuse("TAG")
+		p.refuse("TAG", "CONTACT")
 		return list(p, p.unsetAction)
 	case p.at("CLUSTER BY"):
 		return []Action{&SetClusterBy{Place: at, Keys: p.clusterBy()}}
@@ -107,7 +107,7 @@ func (p *parser) rename(at Place) Action {
 }
 
 func (p *parser) setActions() []Action {
-	p.refuse("TAG", "SECURE")
+	p.refuse("TAG", "SECURE", "CONTACT")
 	set := &SetOptions{Place: p.place()}
 	var actions []Action
 	for {

@@ -110,7 +110,11 @@ func (s *scope) withPseudoColumns(p place, rows relation, source *Relation) rela
 		}
 		project.Items = append(project.Items, item)
 		for _, name := range pseudo.Names {
-			use := func(p place) { s.use(matrix.SystemSource, name, p) }
+			use := func(p place) {
+				if pseudo.Compute != nil {
+					s.use(matrix.SystemSource, name, p)
+				}
+			}
 			rows.fields[0].pseudo = append(rows.fields[0].pseudo, field{name: name, column: item.Column, onUse: use})
 		}
 	}

@@ -19,7 +19,7 @@ func (in *Inspector) recordOf(object *catalog.Object) Record {
 		"created_on": object.Created, "updated_on": object.Altered, "dropped_on": object.Dropped.On, "name": object.Name, "kind": shownKind(object),
 		"owner": object.Owner, "owner_role_type": "ROLE", "comment": object.Comment, "origin": "", "reserved": "",
 		"is_default": "N", "is_current": yOrN(in.IsCurrent(object)),
-		"options": either(object.Transient, "TRANSIENT", ""), "retention_time": refresh.RetentionDays(in.Catalog, object),
+		"options": either(object.Transient, "TRANSIENT", ""), "retention_time": in.Catalog.Retention(object),
 		"change_tracking": either(object.Dynamic != nil || object.Properties["CHANGE_TRACKING"] == "true", "ON", "OFF"),
 		"is_external":     "N", "is_iceberg": "N", "is_dynamic": yOrN(object.Dynamic != nil),
 	}

@@ -62,7 +62,7 @@ func alterTriggers(before, after refresh.Revision) (triggers []string) {
 	when(before.TargetLag != after.TargetLag, "ALTER_TARGET_LAG")
 	when(before.Suspension.Code() != after.Suspension.Code() && !after.Suspension.Active(), "SUSPEND")
 	when(!before.Suspension.Active() && after.Suspension.Active(), "RESUME")
-	when(before.Warehouse != after.Warehouse, "ALTER_WAREHOUSE")
+	when(before.Warehouse != after.Warehouse || before.InitializationWarehouse != after.InitializationWarehouse, "ALTER_WAREHOUSE")
 	when(triggers == nil, "NONE")
 	return triggers
 }

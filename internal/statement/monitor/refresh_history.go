@@ -119,13 +119,17 @@ func (e event) row() metadata.Record {
 	if record.Trigger == refresh.Creation && record.Number == 1 {
 		revision = &e.table[0]
 	}
+	warehouse := revision.Warehouse
+	if record.Number == 1 || record.Action == refresh.Reinitialize {
+		warehouse = cmp.Or(revision.InitializationWarehouse, warehouse)
+	}
 	row := describe(e.table.latest())
 	row["state"], row["refresh_trigger"], row["query_id"] = record.State, record.Trigger, record.QueryID()
 	row["data_timestamp"], row["refresh_start_time"], row["refresh_end_time"] = record.DataTimestamp, record.Start, record.End
 	row["graph_history_valid_from"], row["target_lag_sec"] = revision.From, nil
 	for column, text := range map[string]string{
 		"state_code": stateCode(&record), "state_message": record.Message, "refresh_action": string(record.Action),
-		"reinit_reason": record.ReinitReason, "warehouse": revision.Warehouse,
+		"reinit_reason": record.ReinitReason, "warehouse": warehouse,
 	} {
 		if text != "" {
 			row[column] = text
