@@ -13,9 +13,6 @@ import (
 	"github.com/dyntab/dyntab/internal/vector"
 )
 
-// wordBreaks are the characters after which INITCAP starts a word by default.
-const wordBreaks = " \t\n\r\f\v!?@\"^#$&~_,.:;+-*%/|\\[](){}<>"
-
 func addStrings(lib *expr.Library) {
 	text, integer := typed.Text, typed.Int
 	blank := text.Or(expr.Text(" "))
@@ -24,9 +21,6 @@ func addStrings(lib *expr.Library) {
 	lib.Define("CONCAT_WS", typed.Variadic(2, text, text, func(args []string) (string, error) {
 		return limited(strings.Join(args[1:], args[0]))
 	}))
-	lib.Define("UPPER UCASE", typed.Pure1(text, text, strings.ToUpper))
-	lib.Define("LOWER LCASE", typed.Pure1(text, text, strings.ToLower))
-	lib.Define("INITCAP", typed.Pure2(text, text.Or(expr.Text(wordBreaks)), text, capitalize))
 	lib.Define("TRIM", typed.Pure2(text, blank, text, strings.Trim))
 	lib.Define("LTRIM", typed.Pure2(text, blank, text, strings.TrimLeft))
 	lib.Define("RTRIM", typed.Pure2(text, blank, text, strings.TrimRight))
@@ -42,6 +36,7 @@ func addStrings(lib *expr.Library) {
 	lib.Define("RTRIMMED_LENGTH", typed.Pure1(text, integer, func(s string) int64 {
 		return inCharacters.length(strings.TrimRight(s, " "))
 	}))
+	addLetterCase(lib)
 	addMeasured(lib)
 }
 
@@ -84,18 +79,6 @@ func bindConcat(name string, args []expr.Expr) (expr.Expr, error) {
 		return nil, err
 	}
 	return expr.Concat(args...)
-}
-
-func capitalize(s, breaks string) string {
-	startsWord := true
-	return strings.Map(func(r rune) rune {
-		change := unicode.ToLower
-		if startsWord {
-			change = unicode.ToUpper
-		}
-		startsWord = strings.ContainsRune(breaks, r)
-		return change(r)
-	}, s)
 }
 
 func replace(s, from, to string) (string, error) {
