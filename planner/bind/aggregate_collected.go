@@ -8,12 +8,38 @@ import (
 	"github.com/dyntab/dyntab/internal/expr/typed"
 	"github.com/dyntab/dyntab/internal/variant"
 	"github.com/dyntab/dyntab/internal/vector"
+	"github.com/dyntab/dyntab/planner/plan"
 )
 
 // collected lowers an aggregate onto a function of the sorted array of a group's values.
 func (a aggregation) collected(value expr.Expr, finish expr.Binder) expr.Expr {
 	a.args, a.order = []expr.Expr{value}, []sortKey{{value: value}}
 	return a.must(finish(a.name, []expr.Expr{a.array()}))
+}
+
+// mode rereads its group if equal values can have different encodings, which the primitive would count apart.
+func (a aggregation) mode() expr.Expr {
+	e := a.args[0]
+	if sortsByEncoding(e) {
+		return a.primitive(plan.Mode, e.ResultType(), e)
+	}
+	return a.as(a.collected(e, typed.Func1(typed.Array, typed.Variant, firstOfLongestRun)), e.ResultType())
+}
+
+func firstOfLongestRun(sorted variant.Value) (variant.Value, error) {
+	if sorted.Len() == 0 {
+		return variant.Absent, typed.ErrNull
+	}
+	best, longest, start := 0, 0, 0
+	for i, value := range sorted.Elements() {
+		if variant.Compare(value, sorted.Index(start)) != 0 {
+			start = i
+		}
+		if run := i - start + 1; run > longest {
+			best, longest = start, run
+		}
+	}
+	return sorted.Index(best), nil
 }
 
 func (a aggregation) union() expr.Expr {

@@ -28,7 +28,7 @@ var aggregates = byName(map[string]aggregateFunction{
 	"ANY_VALUE": {1, 1, withDistinct, extreme(plan.Min)},
 	"MIN_BY":    {2, 3, 0, firstBy(vector.Order{})},
 	"MAX_BY":    {2, 3, 0, firstBy(vector.Order{Descending: true})},
-	"MODE":      {1, 1, 0, func(a aggregation) expr.Expr { return a.primitive(plan.Mode, a.args[0].ResultType(), a.args[0]) }},
+	"MODE":      {1, 1, 0, aggregation.mode},
 
 	"BOOLAND_AGG": {1, 1, 0, logical(plan.Min)},
 	"BOOLOR_AGG":  {1, 1, 0, logical(plan.Max)},
@@ -216,7 +216,12 @@ func (a aggregation) list() expr.Expr {
 }
 
 func (a aggregation) array() expr.Expr {
-	return a.emit(a.collect(plan.ArrayAgg, vector.VariantType), vector.ArrayType)
+	array := a.emit(a.collect(plan.ArrayAgg, vector.VariantType), vector.ArrayType)
+	if a.distinct && !sortsByEncoding(a.args[0]) {
+		// The primitive keeps each encoding of one value, such as an instant at two offsets.
+		return a.must(a.scope.Library.Call("ARRAY_DISTINCT", array))
+	}
+	return array
 }
 
 // collect makes a call that gathers its first argument. With no WITHIN GROUP the
