@@ -41,8 +41,10 @@ func (p *parser) query() *Query {
 	p.windowUses = nil
 	query := &Query{Place: p.place()}
 	if p.accept("WITH") {
-		query.Recursive = p.accept("RECURSIVE")
-		query.With = list(p, p.cte)
+		query.With = list(p, func() CTE {
+			query.Recursive = p.accept("RECURSIVE") || query.Recursive
+			return p.cte()
+		})
 	}
 	q := queryParser{parser: p}
 	query.Body = q.setOperations(q.intersections, Union, Except)
@@ -70,7 +72,6 @@ func (q *Query) isBare() bool {
 }
 
 func (p *parser) cte() CTE {
-	p.accept("RECURSIVE")
 	cte := CTE{Name: p.ident(), Columns: p.optionalColumns()}
 	p.refuse("AS PROCEDURE")
 	p.accept("AS")

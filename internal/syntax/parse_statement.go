@@ -131,6 +131,8 @@ func (p *parser) explain(at Place) Statement {
 	switch t := p.peek(); {
 	case explain.Refresh && p.accept("DYNAMIC TABLE"):
 		explain.DynamicTable = p.name()
+	case explain.Refresh && t.kind == wordToken && !t.in(queryStarters):
+		p.expected("a query, or DYNAMIC TABLE and a name")
 	case t.kind == wordToken && !t.in(queryStarters):
 		p.unsupported("EXPLAIN " + t.text)
 	default:

@@ -48,18 +48,18 @@ func (s *scope) with(query *syntax.Query) *scope {
 			panic(at(definition.Name).invalid("WITH defines %s twice", name))
 		}
 		seen[name] = true
-		s = s.define(name, s.lazily(definition))
+		s = s.define(name, s.lazily(definition, query.Recursive))
 	}
 	return s
 }
 
-func (s *scope) lazily(definition syntax.CTE) func(boundary bool) relation {
+func (s *scope) lazily(definition syntax.CTE, declaredRecursive bool) func(boundary bool) relation {
 	bound := map[bool]*reusable{}
 	return func(boundary bool) relation {
 		if bound[boundary] == nil {
 			inner := *s
 			inner.boundary = boundary
-			bound[boundary] = s.reusable(func() relation { return inner.cteQuery(definition) })
+			bound[boundary] = s.reusable(func() relation { return inner.cteQuery(definition, declaredRecursive) })
 		}
 		return bound[boundary].take().listedAs(definition)
 	}
@@ -74,11 +74,17 @@ func (r relation) listedAs(definition syntax.CTE) relation {
 	return r.as(syntax.Alias{Place: name.Place, Name: name.Name, Columns: definition.Columns})
 }
 
-// cteQuery binds the query of a CTE. It is recursive if it is a UNION and an input after the first names it.
-func (s *scope) cteQuery(definition syntax.CTE) relation {
+// recurs reports whether a set operation is that of a recursive CTE: a UNION in which an input after the first
+// names the CTE. If the first does too, a table has that name, and without the word RECURSIVE they all mean the table.
+func recurs(op *syntax.SetOperation, name string, declaredRecursive bool) bool {
+	names := func(input syntax.Body) bool { return namesTable(input, name) }
+	return op.Op == syntax.Union && slices.ContainsFunc(op.Inputs[1:], names) && (declaredRecursive || !names(op.Inputs[0]))
+}
+
+func (s *scope) cteQuery(definition syntax.CTE, declaredRecursive bool) relation {
 	query := definition.Query
 	op, ok := query.Body.(*syntax.SetOperation)
-	if !ok || op.Op != syntax.Union || !slices.ContainsFunc(op.Inputs[1:], func(b syntax.Body) bool { return namesTable(b, definition.Name.Name) }) {
+	if !ok || !recurs(op, definition.Name.Name, declaredRecursive) {
 		return s.query(query)
 	}
 	switch {
