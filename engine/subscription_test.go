@@ -3,6 +3,7 @@ package engine_test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"sync"
 	"testing"
 	"time"
@@ -167,4 +168,48 @@ func TestSubscriptionChecksItsTableAndPosition(t *testing.T) {
 	assert.ErrorIs(t, err, engine.ErrNotFound)
 	_, err = conn.Subscribe("t", subscription.Position())
 	assert.ErrorIs(t, err, engine.ErrExpired)
+
+	subscription = subscribe(t, conn, "t", engine.FromNow)
+	exec(t, conn, "DROP SCHEMA public")
+	_, err = subscription.Next(t.Context())
+	assert.ErrorIs(t, err, engine.ErrNotFound)
+	exec(t, conn, "UNDROP SCHEMA public; INSERT INTO public.t VALUES (1)")
+	expectChanges(t, subscribe(t, conn, "public.t", subscription.Position()), "-[] +[[1]]")
+}
+
+func TestASubscriberMirrorsADynamicTableThroughItsLife(t *testing.T) {
+	for _, mode := range []string{"INCREMENTAL", "FULL"} {
+		_, conn := open(t, engine.Options{ManualClock: newYear})
+		define := "CREATE OR ALTER DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM REFRESH_MODE = " + mode + " AS "
+		exec(t, conn, "CREATE TABLE t AS SELECT 1::INT a, 1::INT b", define+"SELECT a, SUM(b)::INT n FROM t GROUP BY a")
+		subscription, mirror := subscribe(t, conn, "d", engine.FromBeginning), map[string]int{}
+		for _, step := range []string{
+			"INSERT INTO t VALUES (1, 2), (2, 2), (2, 2)",
+			"CREATE OR REPLACE TABLE t AS SELECT a + 1 a, b FROM t",
+			define + "SELECT a, b::INT n FROM t",
+			"CREATE DYNAMIC TABLE other CLONE d; DELETE FROM t WHERE a = 2",
+			define + "SELECT a, MAX(b)::INT n FROM t GROUP BY a",
+			"TRUNCATE TABLE t",
+		} {
+			exec(t, conn, step, "ALTER DYNAMIC TABLE d REFRESH")
+			for latest := subscribe(t, conn, "d", engine.FromNow).Position(); subscription.Position() != latest; {
+				change := nextChange(t, subscription)
+				for _, row := range change.Deleted {
+					mirror[fmt.Sprint(row...)]--
+				}
+				for _, row := range change.Inserted {
+					mirror[fmt.Sprint(row...)]++
+				}
+			}
+			maps.DeleteFunc(mirror, func(_ string, copies int) bool { return copies == 0 })
+			stored := map[string]int{}
+			rows, err := conn.Query(t.Context(), "SELECT * FROM d")
+			require.NoError(t, err)
+			for rows.Next() {
+				stored[fmt.Sprint(rows.Value(0), rows.Value(1))]++
+			}
+			require.NoError(t, rows.Err())
+			assert.Equal(t, stored, mirror, "%s: %s", mode, step)
+		}
+	}
 }
