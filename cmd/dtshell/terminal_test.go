@@ -134,6 +134,7 @@ func TestTerminalFitsATable(t *testing.T) {
 └────────┴───┴─────────────────────────────────┘
 2 of 1,000 rows (.maxrows 0 shows all)
 2 of 5 columns (.mode line shows all)`)
+	term.enter("SELECT 1e30::NUMBER AS big, -big AS less;", "\n BIG = 1000000000000000000000000000000\nLESS = -1000000000000000000000000000000")
 	term.enter("SELECT REPEAT('語', 30) AS a;", "│ "+strings.Repeat("語", 28)+" │\n│ 語語"+strings.Repeat(" ", 52)+" │\n└"+strings.Repeat("─", 58)+"┘")
 }
 

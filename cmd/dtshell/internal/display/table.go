@@ -52,7 +52,8 @@ type table struct {
 }
 
 // writeTable draws a box around the rows, with numbers to the right of their columns.
-func writeTable(out *Screen, rows Rows, _ time.Time) error {
+// On a terminal, a lone row that is a message, a count of changes, or too wide is written without a box.
+func writeTable(out *Screen, rows Rows, start time.Time) error {
 	t := &table{out: out}
 	if err := t.read(rows); err != nil {
 		return err
@@ -69,6 +70,9 @@ func writeTable(out *Screen, rows Rows, _ time.Time) error {
 		}
 	default:
 		shown := t.fit(out.width())
+		if shown < all && t.total == 1 {
+			return writeLines(out, Texts(textsOf(t.header[0]), textsOf(t.body[0])), start)
+		}
 		if out.MaxRows > 0 {
 			t.maxLines = max(1, out.MaxRows/max(1, t.total))
 		}
@@ -76,6 +80,14 @@ func writeTable(out *Screen, rows Rows, _ time.Time) error {
 		t.summarize(all, shown)
 	}
 	return nil
+}
+
+func textsOf(row []cell) []string {
+	texts := make([]string, len(row))
+	for i, c := range row {
+		texts[i] = c.text
+	}
+	return texts
 }
 
 func isNotRowCount(c engine.Column) bool { return !strings.HasPrefix(c.Name, "number of ") }
