@@ -182,7 +182,7 @@ func TestTerminalWatches(t *testing.T) {
 	term := openTerminal(t)
 	term.enter("CREATE TABLE t (n INT); CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT n FROM t;", "D successfully created.")
 	term.press(".watch -n 0.05\r")
-	term.expect(`^\S+  Every 50ms until Ctrl-C: the latest refreshes\n(.*\n)+│ D +│ SUCCEEDED`)
+	term.expect(`^\S+  Every 50ms until Ctrl-C: the latest refreshes\n table = D\n state = SUCCEEDED`)
 	term.press(ctrlC)
 	term.expect(`dyntab>$`)
 }
