@@ -62,7 +62,10 @@ func (tx *Tx) edit(ctx context.Context, w *tableWrite, now func() time.Time) err
 	}
 	var stamps *stampBook
 	if w.next.schema.Timestamped && !w.copied {
-		stamps = snapshot.newStampBook(stored.id, now().UnixNano())
+		if stamps, err = snapshot.openStamps(stored.id, tx, now().UnixNano()); err != nil {
+			return err
+		}
+		defer stamps.close()
 	}
 	e := newEditor(snapshot, stored.withSchema(w.next.schema), &tx.bulk)
 	defer e.close()
@@ -79,8 +82,8 @@ func (tx *Tx) edit(ctx context.Context, w *tableWrite, now func() time.Time) err
 	if w.logged, err = log.finish(); err != nil {
 		return err
 	}
-	if schema := w.next.schema; stamps != nil {
-		err = stamps.save(&tx.bulk, w.base != nil && len(schema.Identity) == len(schema.Columns))
+	if stamps != nil {
+		err = stamps.state.Flush()
 	}
 	w.next, w.edited = e.next, true
 	return err

@@ -21,7 +21,7 @@ const (
 	recentSpace                   // table, segment, row key
 	logSpace                      // table, block number
 	stateSpace                    // table, the arrangement's key
-	stampSpace                    // table, row id
+	stampSpace                    // table, the key of the arrangement of commit times
 )
 
 // ownerLength is the length of a space and the number that follows it in every key.

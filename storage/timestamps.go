@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/dyntab/dyntab/internal/vector"
+	"github.com/dyntab/dyntab/storage/arrangement"
 )
 
 // CommitTime is the field of a Read that yields when each row last changed, as a
@@ -18,74 +19,69 @@ const CommitTime = RowID - 1
 // so that a change can take a row away without knowing its time.
 var commitTimeColumn = Column{ID: CommitTime, Type: vector.TimestampLTZType}
 
-// stamp says that one commit added some copies of a row. Only the equal rows
-// of a derived table share an id, so that one can have several stamps.
-type stamp struct{ Time, Copies int64 }
-
-func stampKey(table uint64, id vector.Int128) []byte {
-	return stampSpace.key(table, uint64(id.High), id.Low)
-}
-
-// stampBook matches the rows of one table with their stamps.
+// stampBook has the commit times of one table. They are an arrangement from row id and time to the
+// number of copies, since the equal rows of a derived table share an id. Unlike operator state they
+// cannot be computed again, so a change of that encoding is a change of the database's format.
 type stampBook struct {
-	snapshot *Snapshot
-	table    uint64
-	// left has the stamps, oldest first, that no row has taken yet, for each id that was looked up.
-	left map[vector.Int128][]stamp
-	// added counts the copies that a commit adds at the time now.
-	added map[vector.Int128]int64
-	now   int64
+	state  *arrangement.State
+	stamps *arrangement.Arrangement
+	// change and now are for a commit, and zero for a scan.
+	change *arrangement.Writer
+	now    int64
 }
 
-func (s *Snapshot) newStampBook(table uint64, now int64) *stampBook {
-	return &stampBook{snapshot: s, table: table, left: map[vector.Int128][]stamp{}, added: map[vector.Int128]int64{}, now: now}
-}
-
-func (b *stampBook) stampsOf(id vector.Int128) ([]stamp, error) {
-	stamps, known := b.left[id]
-	if known {
-		return stamps, nil
+// openStamps takes a nil tx for reading only. The caller must close the book.
+func (s *Snapshot) openStamps(table uint64, tx *Tx, now int64) (*stampBook, error) {
+	state := arrangement.NewState(pageStore{tx: tx, snapshot: s, prefix: stampSpace.key(table)}, s.store.pages, s.store.scratch)
+	stamps, err := state.Open(0)
+	if err != nil {
+		return nil, err
 	}
-	_, err := get(b.snapshot.reader, stampKey(b.table, id), func(value []byte) error {
-		stamps = make([]stamp, len(value)/binary.Size(stamp{}))
-		return decodeFixed(value, stamps)
-	})
-	return stamps, err
+	book := &stampBook{state: state, stamps: stamps, now: now}
+	if tx != nil {
+		book.change = stamps.Writer()
+	}
+	return book, nil
 }
 
-// take removes up to some copies of a row, all of one time, newest first. Those older than any stamp are not stamped.
-func (b *stampBook) take(id vector.Int128, copies int64) (taken stamp, stamped bool, err error) {
-	stamps, err := b.stampsOf(id)
-	if err != nil || len(stamps) == 0 {
-		return stamp{Copies: copies}, false, err
-	}
-	last := &stamps[len(stamps)-1]
-	taken = stamp{Time: last.Time, Copies: min(copies, last.Copies)}
-	if last.Copies -= taken.Copies; last.Copies == 0 {
-		stamps = stamps[:len(stamps)-1]
-	}
-	b.left[id] = stamps
-	return taken, true, nil
+func (b *stampBook) close() { b.state.Close() }
+
+const stampIDLength = 16
+
+// stampKey orders the times of an id from the newest.
+func stampKey(buffer []byte, id vector.Int128, time int64) []byte {
+	key := binary.BigEndian.AppendUint64(buffer[:0], uint64(id.High))
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(key, id.Low), ^uint64(time))
 }
 
-// withTimes adds a column of commit times to a change. Copies of a row that differ in it are split.
+// withTimes adds a column of commit times to a change, and in a commit records them. What is
+// deleted of equal rows is the newest copies, and copies that differ in their time are split.
 func (b *stampBook) withTimes(change *vector.Batch, ids *vector.Vector) (*vector.Batch, error) {
 	var rows, unstamped []int32
 	var weights, times []int64
+	var key []byte
+	stamp := func(row int, weight, time int64) {
+		rows, weights, times = append(rows, int32(row)), append(weights, weight), append(times, time)
+	}
+	cursor, taken := b.stamps.Before(), map[vector.Int128]int64{}
 	for i, weight := range change.Weights {
 		if weight > 0 {
-			b.added[ids.Int128(i)] += weight
-			rows, weights, times = append(rows, int32(i)), append(weights, weight), append(times, b.now)
+			stamp(i, weight, b.now)
+			continue
 		}
-		for weight < 0 {
-			taken, stamped, err := b.take(ids.Int128(i), -weight)
-			if err != nil {
-				return nil, err
+		id := ids.Int128(i)
+		skip := taken[id]
+		taken[id], key = skip-weight, stampKey(key, id, 0)
+		for found := cursor.SeekPrefix(key[:stampIDLength]); found; found = weight < 0 && cursor.Next() {
+			if copies := min(cursor.Weight()-skip, -weight); copies > 0 {
+				stamp(i, -copies, int64(^binary.BigEndian.Uint64(cursor.Key()[stampIDLength:])))
+				weight += copies
 			}
-			if weight += taken.Copies; !stamped {
-				unstamped = append(unstamped, int32(len(rows)))
-			}
-			rows, weights, times = append(rows, int32(i)), append(weights, -taken.Copies), append(times, taken.Time)
+			skip = max(skip-cursor.Weight(), 0)
+		}
+		if weight < 0 {
+			unstamped = append(unstamped, int32(len(rows)))
+			stamp(i, weight, 0)
 		}
 	}
 	column := vector.New(commitTimeColumn.Type, len(rows))
@@ -93,32 +89,15 @@ func (b *stampBook) withTimes(change *vector.Batch, ids *vector.Vector) (*vector
 	for _, i := range unstamped {
 		column.SetNull(int(i))
 	}
+	for i, row := range rows {
+		if b.change != nil && !column.IsNull(i) {
+			key = stampKey(key, ids.Int128(int(row)), times[i])
+			b.change.Add(key, weights[i], nil)
+		}
+	}
 	split := withColumn(change.Gather(rows), column)
 	split.Weights = weights
-	return split, nil
-}
-
-// save stages the stamps as the changes given to withTimes leave them. Unless
-// ids are shared, a row that was added replaces whatever had its id.
-func (b *stampBook) save(out *staged, sharedIDs bool) (err error) {
-	for id, copies := range b.added {
-		var stamps []stamp
-		if sharedIDs {
-			if stamps, err = b.stampsOf(id); err != nil {
-				return err
-			}
-		}
-		out.set(stampKey(b.table, id), encodeFixed(append(stamps, stamp{Time: b.now, Copies: copies})))
-		delete(b.left, id)
-	}
-	for id, stamps := range b.left {
-		if len(stamps) == 0 {
-			out.delete(stampKey(b.table, id))
-		} else {
-			out.set(stampKey(b.table, id), encodeFixed(stamps))
-		}
-	}
-	return nil
+	return split, cursor.Err()
 }
 
 // scanWithCommitTimes is Scan for a Read that has CommitTime at a position.
@@ -129,9 +108,14 @@ func (s *Snapshot) scanWithCommitTimes(ctx context.Context, read Read, position 
 	read.Fields, read.Constraints = slices.Clone(read.Fields), maps.Clone(read.Constraints)
 	read.Fields[position] = RowID
 	delete(read.Constraints, CommitTime)
+	stamps, err := s.openStamps(read.Table, nil, 0)
+	if err != nil {
+		return err
+	}
+	defer stamps.close()
 	return s.Scan(ctx, read, func(rows *vector.Batch) error {
 		// The times of rows are those that deleting them would take away.
-		deleted, err := s.newStampBook(read.Table, 0).withTimes(rows.Negate(), rows.Columns[position])
+		deleted, err := stamps.withTimes(rows.Negate(), rows.Columns[position])
 		if err != nil {
 			return err
 		}
