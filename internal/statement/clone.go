@@ -57,11 +57,7 @@ func (x *execution) cloneInto(source, object *catalog.Object, copies map[catalog
 }
 
 // cloneDynamicTable carries out CREATE DYNAMIC TABLE ... CLONE, but for the commit.
-func (x *execution) cloneDynamicTable(object *catalog.Object, statement *syntax.CreateDynamicTable) error {
-	source, err := x.find(catalog.KindDynamicTable, statement.Clone)
-	if err != nil {
-		return err
-	}
+func (x *execution) cloneDynamicTable(source, object *catalog.Object, statement *syntax.CreateDynamicTable) error {
 	if err := x.copyDynamicDefinition(source, object); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -17,6 +18,8 @@ type creation struct {
 	// replaced is the object that OR REPLACE drops, and altered the one that OR ALTER changes. Either may be nil.
 	replaced, altered *catalog.Object
 	copyGrants        bool
+	// original is the table that is cloned or imitated, if any. Its grants are copied when none is replaced.
+	original *catalog.Object
 }
 
 // create does what every CREATE has in common. Unless IF NOT EXISTS skips it,
@@ -44,7 +47,11 @@ func (x *execution) create(kind catalog.Kind, head *syntax.Creation, build func(
 	case head.OrAlter && kind != catalog.KindView:
 		object.ID, object.Owner = holder.ID, holder.Owner
 		return succeeded(), sqlerr.Locate(build(creation{x: x, object: object, altered: holder}), head.Name.Pos())
-	case !head.OrReplace && !head.OrAlter:
+	case head.OrAlter:
+		// Under its old id a view keeps its grants, and its readers start over only if their plans change.
+		object.ID, object.Owner, object.Created = holder.ID, holder.Owner, holder.Created
+		return succeeded(), build(creation{x: x, object: object, replaced: holder})
+	case !head.OrReplace:
 		return nil, sqlerr.At(head.Name.Pos(), sqlerr.Exists, "%s %s already exists", kind, name)
 	}
 	x.inheritRowTimestamps(object)
@@ -93,10 +100,11 @@ func (c creation) apply(edit *catalog.Edit) error {
 	if c.replaced != nil {
 		c.x.discard(edit, c.replaced)
 	}
-	if err := edit.Put(c.object); err != nil || c.replaced == nil || !c.copyGrants {
+	granted := cmp.Or(c.replaced, c.original)
+	if err := edit.Put(c.object); err != nil || granted == nil || !c.copyGrants {
 		return err
 	}
-	return access.CopyGrants(edit, c.replaced.ID, c.object.ID)
+	return access.CopyGrants(edit, granted.ID, c.object.ID)
 }
 
 // chooseContext returns the context to store with the text of a definition. As

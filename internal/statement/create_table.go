@@ -20,6 +20,11 @@ func (x *execution) createTable(statement *syntax.CreateTable) (*Result, error) 
 		if err := x.completeTable(c.object, statement); err != nil {
 			return err
 		}
+		for _, name := range []syntax.Name{statement.Like, statement.Clone} {
+			if !name.IsZero() {
+				c.original, _ = x.resolve(catalog.KindTable, name) // shapeTable has found it.
+			}
+		}
 		if err := x.define(c.object, nil); err != nil {
 			return err
 		}

@@ -24,9 +24,14 @@ func (x *execution) createDynamicTable(statement *syntax.CreateDynamicTable) (*R
 			return x.instance.checkAcyclic(edit.Snapshot, c.object)
 		}
 		if statement.Query == nil {
-			if err := x.cloneDynamicTable(c.object, statement); err != nil {
+			source, err := x.find(catalog.KindDynamicTable, statement.Clone)
+			if err != nil {
 				return err
 			}
+			if err := x.cloneDynamicTable(source, c.object, statement); err != nil {
+				return err
+			}
+			c.original = source
 			return x.commitEdit(place)
 		}
 		if err := x.describeDynamic(c.object, statement); err != nil {

@@ -36,6 +36,8 @@ type lifeCycle struct {
 	client
 	*rand.Rand
 	options Options
+	// scheduled says that tables are refreshed by their target lag, and not by a statement.
+	scheduled bool
 	// queries has the present query of each dynamic table, and extras the columns that t has gained.
 	queries map[string]string
 	extras  []string
@@ -46,7 +48,7 @@ func TestRandomLifeCycles(t *testing.T) {
 	for seed := range uint64(*lifeCycleSeeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			l := &lifeCycle{Rand: rand.New(rand.NewPCG(seed, 0)), options: Options{Dir: t.TempDir(), CheckRefreshes: true}, queries: map[string]string{}}
-			l.client = connect(t, open(t, l.options))
+			l.client, l.scheduled = connect(t, open(t, l.options)), seed%2 == 1
 			defer func() {
 				if t.Failed() {
 					t.Log(strings.Join(l.log, ";\n"))
@@ -65,7 +67,7 @@ func TestRandomLifeCycles(t *testing.T) {
 					pickOne(l, l.write, l.write, l.alterSource, l.alterDynamic, l.interrupt)()
 				}
 				name := pickOne(l, lifeCycleTables...).name
-				l.do("ALTER DYNAMIC TABLE " + name + " REFRESH")
+				l.refresh(name)
 				want := l.rowsOf(l.queries[name])
 				if name == "frozen" {
 					want = l.rowsOf("SELECT * FROM (" + l.queries[name] + ") WHERE k >= 3 UNION ALL " + frozenRows)
@@ -92,8 +94,20 @@ func (l *lifeCycle) rowsOf(query string) string {
 
 func (l *lifeCycle) define(table lifeCycleTable) {
 	l.queries[table.name] = pickOne(l, table.queries...)
-	l.do(fmt.Sprintf("CREATE OR ALTER DYNAMIC TABLE %s TARGET_LAG = DOWNSTREAM REFRESH_MODE = %s %s AS %s",
-		table.name, pickOne(l, "AUTO", "INCREMENTAL", "INCREMENTAL", "FULL"), table.header, l.queries[table.name]))
+	l.do(fmt.Sprintf("CREATE OR ALTER DYNAMIC TABLE %s TARGET_LAG = %s REFRESH_MODE = %s %s AS %s",
+		table.name, either(l.scheduled, "'1 hour'", "DOWNSTREAM"), pickOne(l, "AUTO", "INCREMENTAL", "INCREMENTAL", "FULL"), table.header, l.queries[table.name]))
+}
+
+func (l *lifeCycle) refresh(name string) {
+	if !l.scheduled {
+		l.do("ALTER DYNAMIC TABLE " + name + " REFRESH")
+		return
+	}
+	// A clone starts suspended.
+	for _, table := range lifeCycleTables {
+		l.run("ALTER DYNAMIC TABLE " + table.name + " RESUME")
+	}
+	l.do("ALTER SYSTEM ADVANCE CLOCK BY '1 hour'")
 }
 
 func (l *lifeCycle) write() {

@@ -124,3 +124,22 @@ func TestCreateOrAlterSetsAPasswordAndKeepsOneLeftOut(t *testing.T) {
 	hash, _ := root.instance.PasswordHash("ann")
 	assert.Equal(t, access.HashPassword("secret"), hash)
 }
+
+func TestACloneCopiesGrantsOnlyWhenAsked(t *testing.T) {
+	root, ann := withAnalyst(t)
+	root.run("GRANT SELECT ON pay TO analyst", "GRANT SELECT ON DYNAMIC TABLE total TO analyst", "CREATE DYNAMIC TABLE hidden CLONE total",
+		"CREATE DYNAMIC TABLE shared CLONE total COPY GRANTS", "CREATE TABLE paid CLONE pay COPY GRANTS")
+	ann.fails(sqlerr.NotFound, "SELECT * FROM hidden")
+	assert.Equal(t, "10 10", ann.run("SELECT n, amount FROM shared, paid"))
+}
+
+func TestCreateOrAlterViewKeepsItsGrantsAndItsReaders(t *testing.T) {
+	root, ann := withAnalyst(t)
+	root.run("GRANT SELECT ON VIEW seen TO analyst", "CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT id FROM seen",
+		"CREATE OR ALTER VIEW seen AS SELECT id FROM pay")
+	assert.Equal(t, refresh.NoData, root.refreshed("D").Action)
+	root.run("CREATE OR ALTER VIEW seen AS SELECT amount AS id FROM pay")
+	assert.Equal(t, refresh.Reinitialize, root.refreshed("D").Action)
+	assert.Equal(t, "10", root.run("SELECT id FROM d"))
+	assert.Equal(t, "10", ann.run("SELECT id FROM seen"))
+}
