@@ -71,7 +71,7 @@ func selectionOf(definitions *catalog.Snapshot, table *catalog.Object, p *tableP
 	if project, is := input.(*plan.Project); is {
 		input, items = project.Input, project.Items
 	}
-	predicate := expr.Expr(expr.True)
+	predicate := expr.True
 	if filter, is := input.(*plan.Filter); is {
 		input, predicate = filter.Input, filter.Predicate
 	}

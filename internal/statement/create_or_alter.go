@@ -135,6 +135,10 @@ func (x *execution) alterDynamicTo(old, wanted *catalog.Object, statement *synta
 		if err != nil {
 			return err
 		}
+		if mayRenameFrozenColumn(old, object) {
+			return sqlerr.New(sqlerr.Invalid, "CREATE OR ALTER would lose the values that the immutable region of %s has in a column. "+
+				"Rename a column with CREATE OR REPLACE ... BACKFILL FROM, or drop and add columns in two statements", old.Name)
+		}
 		object.Table.ClusterBy = wanted.Table.ClusterBy
 		object.Dynamic.TypedColumns = renumbered(wanted.Dynamic.TypedColumns, ids)
 		adoptDefinition(object.Dynamic, wanted.Dynamic)

@@ -93,11 +93,17 @@ func (x *execution) following(old *catalog.Object, outputs []expr.Column) (*cata
 	if slices.Equal(table.Columns, old.Table.Columns) {
 		return old, nil
 	}
-	// A renamed column looks like one lost and one gained, and frozen rows could not get their values back.
-	if gained := int(table.LastColumnID - old.Table.LastColumnID); old.Dynamic.ImmutableWhere != "" && gained > 0 && len(outputs) < len(old.Table.Columns)+gained {
+	if mayRenameFrozenColumn(old, object) {
 		return nil, cannot("other columns in the place of some that its immutable region holds")
 	}
 	return object, x.forgetLostColumns(old, object)
+}
+
+// mayRenameFrozenColumn reports whether a table with an immutable region both loses and gains
+// columns. That is how a renaming looks, and frozen rows could not get their values back.
+func mayRenameFrozenColumn(old, object *catalog.Object) bool {
+	gained := int(object.Table.LastColumnID - old.Table.LastColumnID)
+	return object.Dynamic.ImmutableWhere != "" && gained > 0 && len(object.Table.Columns) < len(old.Table.Columns)+gained
 }
 
 // widened returns a type with room for the values of another of its kind, which has no more decimals.
