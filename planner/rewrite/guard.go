@@ -11,7 +11,12 @@ import (
 // never read its result, as in CASE WHEN x <> 0 THEN (SELECT y / x ...) END. The
 // test for reaching it becomes its join's condition, which decorrelation respects.
 // It is valid for a join that outputs each left row once, matched or not.
-func guardSubqueries(root plan.Node) plan.Node { return guardBelow(root, usesOf(root.Columns())) }
+func guardSubqueries(root plan.Node) plan.Node { return guardTree(root, nil) }
+
+// guardTree guards a tree whose whole output is used. It may read the outer columns, and so may its guards.
+func guardTree(root plan.Node, outer []expr.Column) plan.Node {
+	return guardBelow(root, usesOf(root.Columns()), outer)
+}
 
 // use is an expression further up that reads the output of a node.
 type use struct {
@@ -24,7 +29,7 @@ func usesOf[E expr.Expr](exprs []E) []use {
 	return mapped(exprs, func(e E) use { return use{e, true} })
 }
 
-func guardBelow(node plan.Node, uses []use) plan.Node {
+func guardBelow(node plan.Node, uses []use, outer []expr.Column) plan.Node {
 	dropsRows := true
 	switch n := node.(type) {
 	case *plan.Project:
@@ -37,31 +42,35 @@ func guardBelow(node plan.Node, uses []use) plan.Node {
 			}
 		}
 		uses = mapped(uses, func(u use) use { return use{expr.Substitute(u.Expr, originals), u.everyRow} })
-		return &plan.Project{Input: guardBelow(n.Input, append(uses, usesOf(computed)...)), Items: n.Items}
+		return &plan.Project{Input: guardBelow(n.Input, append(uses, usesOf(computed)...), outer), Items: n.Items}
 	case *plan.Union, *plan.Recursive:
-		return mapInputs(node, guardSubqueries)
+		return mapInputs(node, func(input plan.Node) plan.Node { return guardTree(input, outer) })
 	case *plan.Aggregate:
 		uses = nil
 	case *plan.Sort, *plan.Window, *plan.Limit, *plan.TopK:
 		dropsRows = false // In SQL the select list comes before LIMIT, so it may fail for a row past it.
 	case *plan.Join:
 		if dropsRows = !keepsLeftRows(n); !dropsRows && !isSafeTree(n.Right) {
-			node = guardJoin(n, uses)
+			node = guardJoin(n, uses, outer)
 		}
 	}
 	own := usesOf(exprsOf(node))
-	if join, ok := node.(*plan.Join); ok {
+	join, isJoin := node.(*plan.Join)
+	if isJoin {
 		for i := range own {
 			own[i].everyRow = false
-		}
-		if join.Dependent {
-			own = append(own, usesOf(columnsReadIn(join.Right))...)
 		}
 	}
 	inputs := slices.Clone(node.Inputs())
 	for i, input := range inputs {
 		passed := mapped(uses, func(u use) use { return use{u.Expr, u.everyRow && !dropsRows && i == 0} })
-		inputs[i] = guardBelow(input, append(passed, own...))
+		switch dependent := isJoin && join.Dependent; {
+		case dependent && i == 0:
+			passed = append(passed, usesOf(columnsReadIn(join.Right))...)
+		case dependent:
+			outer = slices.Concat(outer, join.Left.Columns())
+		}
+		inputs[i] = guardBelow(input, append(passed, own...), outer)
 	}
 	return node.WithInputs(inputs)
 }
@@ -71,8 +80,8 @@ func keepsLeftRows(n *plan.Join) bool {
 		n.Kind == plan.LeftJoin && plan.HoldsKey(nil, plan.UniqueKeys(n.Right))
 }
 
-func guardJoin(n *plan.Join, uses []use) *plan.Join {
-	r := reach{results: setOf(n.Right.Columns(), []expr.Column{n.Mark}), known: setOf(n.Left.Columns())}
+func guardJoin(n *plan.Join, uses []use, outer []expr.Column) *plan.Join {
+	r := reach{results: setOf(n.Right.Columns(), []expr.Column{n.Mark}), known: setOf(n.Left.Columns(), outer)}
 	reached := expr.Or(mapped(uses, func(u use) expr.Expr { return r.predicate(u.Expr, u.everyRow) })...)
 	if isLiteral(reached) {
 		return n

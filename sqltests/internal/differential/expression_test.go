@@ -106,7 +106,8 @@ func (g *generator) subqueryTest(k kind, s scope, depth int) string {
 	left, query := g.value(k, s, 0), g.query([]kind{k}, s.all(), depth)
 	switch g.pick(3) {
 	case 0:
-		return fmt.Sprintf("(%s (%s))", g.oneOf("EXISTS", "NOT EXISTS"), query)
+		// SQLite drops a DISTINCT that is directly under EXISTS, even where an OFFSET counts the rows.
+		return fmt.Sprintf("(%s (%s))", g.oneOf("EXISTS", "NOT EXISTS"), g.either(query, "SELECT * FROM ("+query+")"))
 	case 1:
 		return fmt.Sprintf("(%s %s (%s))", left, g.oneOf("IN", "NOT IN"), query)
 	}
