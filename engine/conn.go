@@ -39,9 +39,9 @@ type Result struct {
 	RowsAffected int64
 }
 
-func newConn(db *DB, id uint32, user string) *Conn {
+func newConn(db *DB, id uint32, client sql.Client) *Conn {
 	gateway() // it sets up the status variables that the process list counts in
-	conn := &Conn{db: db, session: newSession(db.instance, id, user)}
+	conn := &Conn{db: db, session: newSession(db.instance, id, client)}
 	conn.lifetime, conn.endLifetime = context.WithCancel(context.Background())
 	db.processes.AddConnection(id, conn.session.Client().Address)
 	db.processes.ConnectionReady(conn.session)

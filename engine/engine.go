@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sqle "github.com/dolthub/go-mysql-server"
@@ -28,6 +30,8 @@ type Options struct {
 	// CheckRefreshes compares each table with its query, computed afresh, after each incremental
 	// refresh, and fails the statement if they differ. It is for tests: it costs a full refresh.
 	CheckRefreshes bool
+	// Dialect is the one that connections start in.
+	Dialect Dialect
 	// Logger may be nil, for silence.
 	Logger *slog.Logger
 }
@@ -36,10 +40,12 @@ type Options struct {
 type DB struct {
 	instance  *statement.Instance
 	processes sql.ProcessList
+	dialect   Dialect
+	logger    *slog.Logger
+	lastID    atomic.Uint32
 
-	mu     sync.Mutex
-	conns  map[uint32]*Conn // nil once closed
-	lastID uint32
+	mu    sync.Mutex
+	conns map[uint32]*Conn // nil once closed
 }
 
 // Open opens a database, and makes it if it is new.
@@ -55,7 +61,10 @@ func Open(options Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &DB{instance: instance, processes: quietProcessList{sqle.NewProcessList()}, conns: map[uint32]*Conn{}}, nil
+	return &DB{
+		instance: instance, processes: quietProcessList{sqle.NewProcessList()}, conns: map[uint32]*Conn{},
+		dialect: options.Dialect, logger: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
+	}, nil
 }
 
 // Connect starts a session of root, who may do everything, in DYNTAB.PUBLIC.
@@ -64,17 +73,23 @@ func (db *DB) Connect() (*Conn, error) { return db.ConnectAs(administrator) }
 // ConnectAs starts a session of a user, in the user's default role. It asks
 // for no password: the process that opened the database is trusted.
 func (db *DB) ConnectAs(user string) (*Conn, error) {
-	if access.User(db.instance.Catalog(), user) == nil {
-		return nil, sqlerr.New(sqlerr.Denied, "user %s does not exist or is disabled", user)
+	return db.connect(db.lastID.Add(1), sql.Client{User: user, Address: "localhost"}, nil)
+}
+
+func (db *DB) connect(id uint32, client sql.Client, hangUp func()) (*Conn, error) {
+	if access.User(db.instance.Catalog(), client.User) == nil {
+		return nil, sqlerr.New(sqlerr.Denied, "user %s does not exist or is disabled", client.User)
 	}
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	if db.conns == nil {
 		return nil, fmt.Errorf("the database is %w", ErrClosed)
 	}
-	db.lastID++
-	conn := newConn(db, db.lastID, user)
-	db.conns[db.lastID] = conn
+	conn := newConn(db, id, client)
+	conn.session.hangUp, db.conns[id] = hangUp, conn
+	if db.dialect == MySQL {
+		conn.session.statements.SpeakMySQL()
+	}
 	return conn, nil
 }
 
@@ -101,6 +116,9 @@ func (db *DB) kill(id uint32) error {
 	defer db.mu.Unlock()
 	if conn := db.conns[id]; conn != nil {
 		conn.closed.Store(true)
+		if conn.session.hangUp != nil {
+			conn.session.hangUp()
+		}
 	}
 	return nil
 }

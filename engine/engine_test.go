@@ -160,7 +160,7 @@ func TestErrorsHaveKindsAndPlaces(t *testing.T) {
 		"CREATE TABLE t (a INT)":     engine.ErrExists,
 		"SELECT 1 / 0":               engine.ErrData,
 		"CREATE STREAM s ON TABLE t": engine.ErrUnsupported,
-		"SET @@autocommit = 0":       engine.ErrUnsupported,
+		"SET @@time_zone = '+02:00'": engine.ErrUnsupported,
 	} {
 		_, err := conn.Exec(t.Context(), text)
 		assert.ErrorIs(t, err, kind, text)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -42,9 +43,14 @@ func isChatter(ctx context.Context, text string) bool {
 	return !ours
 }
 
+// parseMySQL reads one statement with vitess's grammar. One that holds only comments is nil.
 func parseMySQL(ctx context.Context, text string) (ast.Statement, error) {
-	parsed, err := ast.ParseWithOptions(ctx, sql.RemoveSpaceAndDelimiter(text, ';'), ast.ParserOptions{})
-	if err != nil {
+	var options ast.ParserOptions
+	if running, ok := ctx.(*sql.Context); ok {
+		options = sql.LoadSqlMode(running).ParserOptions()
+	}
+	parsed, err := ast.ParseWithOptions(ctx, sql.RemoveSpaceAndDelimiter(text, ';'), options)
+	if err != nil && !errors.Is(err, ast.ErrEmpty) {
 		return nil, sqlerr.New(sqlerr.Syntax, "%s", err.Error())
 	}
 	return parsed, nil
@@ -62,11 +68,6 @@ func (p parser) Parse(ctx *sql.Context, text string, multi bool) (parsed ast.Sta
 }
 
 func (parser) ParseWithOptions(ctx context.Context, text string, _ rune, multi bool, _ ast.ParserOptions) (parsed ast.Statement, first, rest string, err error) {
-	// go-mysql-server answers SHOW COLLATION and its like with a query that it writes itself.
-	if running, ok := ctx.(*sql.Context); ok && !multi && isChatter(ctx, running.Query()) {
-		parsed, err = parseMySQL(ctx, text)
-		return parsed, text, "", err
-	}
 	first = text
 	if multi {
 		first, rest = syntax.Cut(text)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/dyntab/dyntab/engine/internal/wire"
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/statement"
@@ -29,7 +30,9 @@ type Column struct {
 // source is a running statement.
 type source struct {
 	columns  []statement.Column
+	isQuery  bool
 	affected int64
+	answer   *wire.Answer                  // of a statement of MySQL's
 	next     func() (*vector.Batch, error) // io.EOF after the last
 	close    func(*sql.Context) error
 }

@@ -18,6 +18,8 @@ import (
 type Options struct {
 	// MemoryBudget is the bytes that each file's database may use. 0 picks a default.
 	MemoryBudget int64
+	// Dialect is the one that each file starts in.
+	Dialect engine.Dialect
 	// NoCheck skips comparing each table with its query, computed afresh, after each incremental refresh.
 	NoCheck bool
 	// Rewrite replaces each wrong result in a file with the rows that the query gave.
@@ -105,6 +107,7 @@ func RunFile(ctx context.Context, path string, options Options) (failures []Fail
 	db, err := engine.Open(engine.Options{
 		ManualClock:    time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC),
 		MemoryBudget:   options.MemoryBudget,
+		Dialect:        options.Dialect,
 		CheckRefreshes: !options.NoCheck,
 	})
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 
 const usage = `Usage:
   dtshell [flags] [FILE...]      run the files, or -c, or standard input
+  dtshell serve [flags]          run any files or -c, and then serve the MySQL protocol
   dtshell test [flags] PATH...   run sqllogictest files or folders
   dtshell fmt [flags] [FILE...]  lay out the SQL of the files, or of standard input
 
@@ -26,12 +27,20 @@ Flags:
   --format FORMAT   table (the default), line, csv, tsv or json
   --keep-going      go on after a failed statement; the exit status is still 1
   --clock TIME      use a manual clock that starts at TIME, such as '2026-01-01 00:00:00'
-  --dialect NAME    the dialect that connections start in: snowflake
+  --dialect NAME    the dialect that connections start in: snowflake (the default) or mysql
   --memory SIZE     the budget for caches and operators together, such as 512MiB
   --version         print the version
   --help            print this text
 
+Flags of dtshell serve, beside those:
+  --listen ADDRESS  127.0.0.1:3306 by default; any but loopback needs a password for root
+  --tls-cert FILE   offer TLS with this PEM certificate
+  --tls-key FILE    the certificate's private key
+  --require-tls     refuse clients that do not use TLS
+  --metrics ADDRESS serve Prometheus metrics at http://ADDRESS/metrics
+
 Flags of dtshell test:
+  --dialect NAME    the dialect that each file starts in
   --memory SIZE     the budget of each file's database
   --no-check        do not compare tables with their queries after each incremental refresh
   --rewrite         replace each wrong result in the files with what the query gave
@@ -48,6 +57,8 @@ On a terminal the shell is interactive. Enter .help for its commands, which scri
 Environment:
   NO_COLOR          turns colour off
   DTSHELL_HISTORY   the history file (~/.dtshell_history); if empty, none is kept
+  DTSHELL_ROOT_PASSWORD
+                    the password that dtshell serve gives root
 
 Exit status: 0 success, 1 a statement or test failed, 2 wrong usage.
 `
@@ -62,9 +73,12 @@ type shellFlags struct {
 	version   bool
 }
 
-func parseShellFlags(args []string) (parsed shellFlags, err error) {
+func parseShellFlags(args []string, more ...func(*flag.FlagSet)) (parsed shellFlags, err error) {
 	parsed.format = display.Formats[0]
-	flags := newFlagSet(&parsed.database.MemoryBudget)
+	flags := newFlagSet(&parsed.database.MemoryBudget, &parsed.database.Dialect)
+	for _, define := range more {
+		define(flags)
+	}
 	flags.StringVar(&parsed.database.Dir, "db", "", "")
 	flags.BoolVar(&parsed.keepGoing, "keep-going", false, "")
 	flags.BoolVar(&parsed.version, "version", false, "")
@@ -89,7 +103,7 @@ func parseShellFlags(args []string) (parsed shellFlags, err error) {
 }
 
 // newFlagSet returns the flags that every command has.
-func newFlagSet(memoryBudget *int64) *flag.FlagSet {
+func newFlagSet(memoryBudget *int64, dialect *engine.Dialect) *flag.FlagSet {
 	flags := flag.NewFlagSet("dtshell", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.Func("memory", "", func(text string) error {
@@ -103,11 +117,13 @@ func newFlagSet(memoryBudget *int64) *flag.FlagSet {
 	flags.Func("dialect", "", func(name string) error {
 		switch strings.ToLower(name) {
 		case "snowflake":
-			return nil
+			*dialect = engine.Snowflake
 		case "mysql":
-			return errors.New("the MySQL dialect is not supported")
+			*dialect = engine.MySQL
+		default:
+			return errors.New("expected snowflake or mysql")
 		}
-		return errors.New("expected snowflake or mysql")
+		return nil
 	})
 	return flags
 }

@@ -1,4 +1,4 @@
-// Dtshell runs SQL on a dyntab database, runs sqllogictest files, and lays out SQL.
+// Dtshell runs SQL on a dyntab database, serves it, runs sqllogictest files, and lays out SQL.
 //
 // Run it with --help for its flags, or see docs/shell.md.
 package main
@@ -62,7 +62,7 @@ func dispatch(ctx context.Context, args []string, std streams) error {
 		case "test":
 			return runTests(ctx, args[1:], std)
 		case "serve":
-			return usagef("serving the MySQL protocol is not supported")
+			return runServer(ctx, args[1:], std)
 		}
 	}
 	return runShell(ctx, args, std)

@@ -96,8 +96,8 @@ func TestADatabaseOnDiskOutlivesTheRun(t *testing.T) {
 func TestWrongUsage(t *testing.T) {
 	missing := filepath.Join(t.TempDir(), "missing")
 	for _, args := range [][]string{
-		{"--nonsense"}, {"-c"}, {"--format", "xml"}, {"--clock", "soon"}, {"--memory", "lots"}, {"--dialect", "mysql"},
-		{missing}, {t.TempDir()}, {"test"}, {"test", missing}, {"serve"},
+		{"--nonsense"}, {"-c"}, {"--format", "xml"}, {"--clock", "soon"}, {"--memory", "lots"}, {"--dialect", "oracle"},
+		{missing}, {t.TempDir()}, {"test"}, {"test", missing}, {"serve", "--listen", "no-port"},
 	} {
 		got := dtshell(t, "", args...)
 		assert.Equal(t, exitUsage, got.status, args)

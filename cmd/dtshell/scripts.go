@@ -25,11 +25,19 @@ func version() string {
 }
 
 // runShell is dtshell with no subcommand.
-func runShell(ctx context.Context, args []string, std streams) (err error) {
+func runShell(ctx context.Context, args []string, std streams) error {
 	flags, err := parseShellFlags(args)
 	if err != nil {
 		return err
 	}
+	if flags.files == nil && flags.commands == nil {
+		flags.files = []string{"-"}
+	}
+	return runScripts(ctx, flags, std, func(*engine.DB) error { return nil })
+}
+
+// runScripts opens the database, runs the files and commands, and if they succeed calls then.
+func runScripts(ctx context.Context, flags shellFlags, std streams, then func(*engine.DB) error) (err error) {
 	if flags.version {
 		_, err := fmt.Fprintf(std.out, "dtshell %s %s %s/%s\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		return err
@@ -52,9 +60,6 @@ func runShell(ctx context.Context, args []string, std streams) (err error) {
 	for _, command := range flags.commands {
 		scripts = append(scripts, shell.Script{Text: strings.NewReader(command)})
 	}
-	if scripts == nil {
-		scripts = append(scripts, standardInput)
-	}
 
 	db, err := engine.Open(flags.database)
 	if err != nil {
@@ -71,7 +76,10 @@ func runShell(ctx context.Context, args []string, std streams) (err error) {
 	if err != nil {
 		return err
 	}
-	return sh.Run(ctx, scripts...)
+	if err := sh.Run(ctx, scripts...); err != nil {
+		return err
+	}
+	return then(db)
 }
 
 func greeting(database engine.Options) string {

@@ -24,7 +24,7 @@ type outcome struct {
 // runTests is dtshell test. Files run in parallel, and are reported in order.
 func runTests(ctx context.Context, args []string, std streams) error {
 	var options sqltests.Options
-	flags := newFlagSet(&options.MemoryBudget)
+	flags := newFlagSet(&options.MemoryBudget, &options.Dialect)
 	flags.BoolVar(&options.NoCheck, "no-check", false, "")
 	flags.BoolVar(&options.Rewrite, "rewrite", false, "")
 	junit := flags.String("junit", "", "")

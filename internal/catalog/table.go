@@ -21,6 +21,8 @@ type Column struct {
 	Context  Context  `json:",omitzero"`
 	Identity Sequence `json:",omitzero"` // zero unless the column is AUTOINCREMENT
 	Comment  string   `json:",omitzero"`
+
+	MySQL MySQLColumn `json:",omitzero"`
 }
 
 // IsIdentity reports whether the column is AUTOINCREMENT.

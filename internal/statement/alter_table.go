@@ -138,7 +138,7 @@ func (x *execution) alterColumn(object *catalog.Object, action *syntax.AlterColu
 	case action.Default != nil:
 		return x.setDefault(object, column, action.Default)
 	case action.DropDefault:
-		column.Default, column.Context, column.Identity = "", catalog.Context{}, catalog.Sequence{}
+		column.Default, column.MySQL.Default, column.Context, column.Identity = "", "", catalog.Context{}, catalog.Sequence{}
 	default:
 		return retype(column, action.Type)
 	}

@@ -64,6 +64,7 @@ func (x *execution) addColumn(object *catalog.Object, table *catalog.Table, defi
 	if err != nil {
 		return sqlerr.Locate(err, definition.Pos())
 	}
+	column.MySQL = x.request.MySQLColumns[column.Name]
 	table.AddColumn(column)
 	return nil
 }
@@ -88,7 +89,7 @@ func (x *execution) setDefault(object *catalog.Object, column *catalog.Column, v
 	if column.IsIdentity() {
 		return sqlerr.New(sqlerr.Invalid, "column %s cannot have both a default and AUTOINCREMENT", column.Name)
 	}
-	column.Default = value.Text
+	column.Default, column.MySQL.Default = value.Text, ""
 	column.Context, err = x.chooseContext(object, func(stored catalog.Context) error {
 		bound, err := x.resolver().bindDefault(value.Expr, *column, x.catalog.ContextOf(object, stored))
 		if err != nil || expr.ClassOf(bound) != expr.Immutable {

@@ -52,6 +52,8 @@ type Instance struct {
 	checkRefreshes bool
 	// unverified has the refresh.Record that verifyScheduled has left for later, by table.
 	unverified sync.Map
+	// attached has each Attachment, by name.
+	attached sync.Map
 
 	// running ends when the instance closes, and cancels every statement.
 	running context.Context

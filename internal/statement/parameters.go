@@ -32,6 +32,7 @@ const secondsInWeek = 7 * 24 * 60 * 60
 
 var parameters = map[string]parameter{
 	"AUTOCOMMIT":                       {"true", boolean, "Whether DML outside a transaction commits at once."},
+	"DIALECT":                          {"SNOWFLAKE", oneOf("SNOWFLAKE", "MYSQL"), "The grammar and executor of queries, DML and tables."},
 	"ERROR_ON_NONDETERMINISTIC_MERGE":  {"true", boolean, "Whether MERGE fails when several source rows change one target row."},
 	"ERROR_ON_NONDETERMINISTIC_UPDATE": {"false", boolean, "Whether UPDATE fails when several source rows change one target row."},
 	"LOCK_TIMEOUT":                     {"43200", between(0, secondsInWeek), "Seconds to wait for a table's lock."},
@@ -56,7 +57,6 @@ var parameters = map[string]parameter{
 	"DATE_INPUT_FORMAT":                   {"AUTO", nil, fixed},
 	"DATE_OUTPUT_FORMAT":                  {"YYYY-MM-DD", nil, fixed},
 	"DEFAULT_NULL_ORDERING":               {"LAST", nil, fixed},
-	"DIALECT":                             {"SNOWFLAKE", nil, fixed},
 	"QUOTED_IDENTIFIERS_IGNORE_CASE":      {"false", nil, fixed},
 	"ROWS_PER_RESULTSET":                  {"0", nil, fixed},
 	"STRICT_JSON_OUTPUT":                  {"false", nil, fixed},

@@ -40,6 +40,9 @@ func (r resolver) Relation(name []string) (*bind.Relation, error) {
 	if relation := r.x.chained(name); relation != nil {
 		return relation, nil
 	}
+	if tables := r.x.instance.attachment(name); tables != nil && r.x.rights.IsAdministrator() {
+		return tables(name[len(name)-1])
+	}
 	object, err := r.x.catalog.Resolve(r.context, catalog.KindTable, name)
 	if err != nil {
 		return nil, err

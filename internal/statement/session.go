@@ -49,6 +49,8 @@ type Request struct {
 	Text string
 	// Parameters are the values of ? and :1, in order.
 	Parameters []vector.Value
+	// MySQLColumns has, by name, the columns to be made that the MySQL dialect declared.
+	MySQLColumns map[string]catalog.MySQLColumn
 
 	// feed, if set, gives the rows of an INSERT that has no query.
 	feed Feed

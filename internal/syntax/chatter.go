@@ -20,7 +20,8 @@ func IsConnectionChatter(text string) bool {
 		return true
 	case first.is("SET"):
 		third := l.next()
-		return second.in(chatterSettings) && !third.is("=") && !l.finds("SELECT")
+		// Drivers open transactions with SET AUTOCOMMIT = 0, which must not pass for a variable.
+		return (second.in(chatterSettings) && !third.is("=") || second.is("AUTOCOMMIT")) && !l.finds("SELECT")
 	case first.is("SHOW"):
 		if second.in(listingScopes) {
 			listing := l.next()

@@ -175,7 +175,7 @@ func (s *Shell) tables(ctx context.Context, arguments string) error {
 	} else if pattern == "" {
 		pattern = "%"
 	}
-	return s.runStatement(ctx, `SHOW OBJECTS LIKE `+syntax.QuoteString(pattern)+` IN DATABASE ->>
+	return s.runStatement(engine.WithDialect(ctx, engine.Snowflake), `SHOW OBJECTS LIKE `+syntax.QuoteString(pattern)+` IN DATABASE ->>
 		SELECT "schema_name" AS "schema", "name", IFF("is_dynamic" = 'Y', 'DYNAMIC TABLE', "kind") AS "kind", "rows"
 		FROM $1 WHERE "schema_name" <> 'INFORMATION_SCHEMA' ORDER BY 1, 2`)
 }

@@ -177,7 +177,7 @@ func (s *Shell) report(script Script, source syntax.Source, failure error) {
 
 // texts runs a query of the shell's own, and returns its values as text.
 func texts(ctx context.Context, conn *engine.Conn, query string) ([][]string, error) {
-	rows, err := conn.Query(ctx, query)
+	rows, err := conn.Query(engine.WithDialect(ctx, engine.Snowflake), query)
 	if err != nil {
 		return nil, err
 	}

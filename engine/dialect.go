@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"context"
+	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/dyntab/dyntab/internal/syntax"
+)
+
+// Dialect is the SQL that a connection speaks. ALTER SESSION SET DIALECT changes it.
+type Dialect int
+
+// The dialects. In MySQL's, go-mysql-server runs queries, DML and the DDL of tables;
+// statements about dynamic tables, views and access stay as in Snowflake's.
+const (
+	Snowflake Dialect = iota
+	MySQL
+)
+
+type dialectKey struct{}
+
+// WithDialect makes the statements that run under a context speak a dialect, whatever their connection's is.
+func WithDialect(ctx context.Context, dialect Dialect) context.Context {
+	return context.WithValue(ctx, dialectKey{}, dialect)
+}
+
+func (s *session) speaksMySQL(ctx context.Context) bool {
+	if dialect, given := ctx.Value(dialectKey{}).(Dialect); given {
+		return dialect == MySQL
+	}
+	return s.statements.SpeaksMySQL()
+}
+
+// isMySQLs reports whether a statement is for vitess's grammar and go-mysql-server's executor.
+func (s *session) isMySQLs(ctx context.Context, text string) bool {
+	if s.speaksMySQL(ctx) {
+		return !syntax.IsCommonToDialects(text)
+	}
+	return isChatter(ctx, text)
+}
+
+// cut splits a script after its first statement, as that statement's grammar would.
+func (s *session) cut(ctx context.Context, script string) (first, rest string) {
+	script = s.trim(ctx, script)
+	if first, rest = syntax.Cut(script); !s.speaksMySQL(ctx) || !s.isMySQLs(ctx, first) {
+		return first, rest
+	}
+	if first, rest, err := ast.SplitStatement(script); err == nil {
+		return first, rest
+	}
+	return script, "" // Parsing it will say what is wrong.
+}
+
+// trim drops the # comments that open a statement in the MySQL dialect, since our lexer has none.
+func (s *session) trim(ctx context.Context, text string) string {
+	for s.speaksMySQL(ctx) && strings.HasPrefix(strings.TrimSpace(text), "#") {
+		_, text, _ = strings.Cut(strings.TrimSpace(text), "\n")
+	}
+	return text
+}

@@ -1,0 +1,211 @@
+package provider
+
+import (
+	"errors"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/dyntab/dyntab/internal/access"
+	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/vector"
+)
+
+// table is a table, dynamic table or view, as one statement knows it.
+type table struct {
+	database *database
+	object   *catalog.Object
+	columns  []catalog.Column
+	schema   sql.Schema
+	keys     []*key
+	// described says that the statement shows the table's definition.
+	described bool
+	// editor is shared, since ON DUPLICATE KEY UPDATE asks for two.
+	editor *editor
+}
+
+var (
+	_ sql.PrimaryKeyTable       = (*table)(nil)
+	_ sql.IndexAddressableTable = (*table)(nil)
+	_ sql.CommentedTable        = (*table)(nil)
+)
+
+func newTable(d *database, object *catalog.Object, described bool) *table {
+	t := &table{database: d, object: object, columns: object.Columns(), described: described}
+	t.editor = &editor{table: t}
+	for _, column := range t.columns {
+		t.schema = append(t.schema, t.describe(column))
+	}
+	if object.Kind != catalog.KindTable {
+		return t
+	}
+	for _, constraint := range object.Table.Constraints {
+		if constraint.Kind != catalog.ForeignKey {
+			t.keys = append(t.keys, newKey(t, constraint))
+		}
+	}
+	for _, position := range t.primaryKey() {
+		t.schema[position].PrimaryKey, t.schema[position].Nullable = true, t.schema[position].Nullable && !t.isMySQLs()
+	}
+	return t
+}
+
+// isMySQLs reports whether the table was created in the MySQL dialect.
+func (t *table) isMySQLs() bool { return t.columns[0].MySQL.Type != "" }
+
+func (t *table) primaryKey() []int {
+	if i := slices.IndexFunc(t.keys, func(k *key) bool { return k.primary }); i >= 0 {
+		return t.keys[i].positions
+	}
+	return nil
+}
+
+func (t *table) describe(column catalog.Column) *sql.Column {
+	described := &sql.Column{
+		Name: shownName(column.Name), Type: columnType(column), Nullable: !column.NotNull, Comment: column.Comment,
+		Source: t.Name(), DatabaseSource: t.database.Name(), AutoIncrement: column.IsIdentity(),
+	}
+	declared := column.MySQL
+	if strings.EqualFold(declared.Name, column.Name) {
+		described.Name = declared.Name
+	}
+	if described.AutoIncrement {
+		described.Extra = "auto_increment"
+	}
+	switch {
+	case declared.Default != "":
+		described.Default = sql.NewUnresolvedColumnDefaultValue(declared.Default)
+	case column.Default != "":
+		described.Default = &sql.ColumnDefaultValue{
+			Expr: &storedDefault{table: t, column: column, as: described.Type}, OutType: described.Type, ReturnNil: true, Parenthesized: true,
+		}
+	}
+	if declared.OnUpdate != "" {
+		described.OnUpdate = sql.NewUnresolvedColumnDefaultValue(declared.OnUpdate)
+	}
+	return described
+}
+
+func (t *table) Name() string                   { return shownName(t.object.Name) }
+func (t *table) String() string                 { return t.Name() }
+func (t *table) Comment() string                { return t.object.Comment }
+func (t *table) Schema(*sql.Context) sql.Schema { return t.schema }
+func (t *table) Collation() sql.CollationID     { return sql.Collation_Default }
+
+func (t *table) PrimaryKeySchema(*sql.Context) sql.PrimaryKeySchema {
+	return sql.NewPrimaryKeySchema(t.schema, t.primaryKey()...)
+}
+
+// partition is a whole table, or with a key the rows in some of its ranges.
+type partition struct {
+	key    *key
+	ranges sql.MySQLRangeCollection
+}
+
+func (partition) Key() []byte { return nil }
+
+func (t *table) Partitions(*sql.Context) (sql.PartitionIter, error) {
+	return sql.PartitionsToPartitionIter(partition{}), nil
+}
+
+func (t *table) PartitionRows(ctx *sql.Context, wanted sql.Partition) (sql.RowIter, error) {
+	s, err := t.database.provider.join(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.access.Rights().Require(access.Select, t.object); err != nil {
+		return nil, s.leave(err)
+	}
+	if s.LocksReads && t.object.Kind == catalog.KindTable {
+		if err := s.lock(t); err != nil {
+			return nil, s.leave(err)
+		}
+	}
+	rows := &scan{table: t, statement: s, partition: wanted.(partition)}
+	constraints := rows.partition.constraints(ctx)
+	rows.next, rows.stop = iter.Pull(func(yield func(*vector.Batch) bool) {
+		rows.err = s.access.Scan(t.object, constraints, func(batch *vector.Batch) error {
+			if !yield(batch) {
+				return errScanClosed
+			}
+			return nil
+		})
+	})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.scans[rows] = true
+	return rows, nil
+}
+
+var errScanClosed = errors.New("the scan was closed")
+
+// scan is a sql.RowIter over stored batches.
+type scan struct {
+	table     *table
+	statement *Statement
+	partition partition
+
+	next func() (*vector.Batch, bool)
+	stop func()
+	err  error
+
+	batch *vector.Batch
+	row   int
+}
+
+func (s *scan) Next(ctx *sql.Context) (sql.Row, error) {
+	for {
+		if s.batch == nil || s.row == s.batch.Len() {
+			var more bool
+			if s.batch, more = s.next(); !more && s.err != nil {
+				return nil, s.err
+			} else if !more {
+				return nil, io.EOF
+			}
+			s.row = 0
+		}
+		row, err := s.table.toRow(ctx, s.batch.Row(s.row))
+		if err != nil {
+			return nil, err
+		}
+		s.row++
+		if wanted, err := s.partition.holds(ctx, row); wanted || err != nil {
+			return row, err
+		}
+	}
+}
+
+func (s *scan) Close(*sql.Context) error {
+	s.stop()
+	s.statement.mu.Lock()
+	open := s.statement.scans[s]
+	delete(s.statement.scans, s)
+	s.statement.mu.Unlock()
+	if !open {
+		return nil
+	}
+	return s.statement.leave(nil)
+}
+
+func (t *table) toRow(ctx *sql.Context, values []vector.Value) (row sql.Row, err error) {
+	row = make(sql.Row, len(t.schema))
+	for i, column := range t.schema {
+		if row[i], err = toMySQL(ctx, values[i], column.Type); err != nil {
+			return nil, err
+		}
+	}
+	return row, nil
+}
+
+func (t *table) fromRow(ctx *sql.Context, row sql.Row) (values []vector.Value, err error) {
+	values = make([]vector.Value, len(t.schema))
+	for i, column := range t.schema {
+		if values[i], err = fromMySQL(ctx, row[i], column.Type, t.columns[i].Type); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
