@@ -22,6 +22,10 @@ type Context struct {
 	Variable func(name string) (vector.Value, bool)
 	// Parameters are the values of ? and :1, in order.
 	Parameters []vector.Value
+	// Binds returns the variable of a script that :name means. With BareBinds, a name that
+	// is no column may mean one too, as may a name of two parts. Nil means that there are none.
+	Binds     func(name []string) (vector.Value, bool)
+	BareBinds bool
 	// Run returns the rows of a query, in order, for a PIVOT over a dynamic list.
 	// Nil refuses such a PIVOT, as a dynamic table must.
 	Run func(*Query) ([][]vector.Value, error)
@@ -88,6 +92,7 @@ func BindExpression(e syntax.Expr, columns []expr.Column, ctx Context) (expr.Exp
 
 func (c Context) forBinding() bind.Context {
 	binding := bind.Context{Catalog: c.Catalog, Library: c.Library, Env: c.Env, Variable: c.Variable, Parameters: c.Parameters}
+	binding.Binds, binding.BareBinds = c.Binds, c.BareBinds
 	if c.Run != nil {
 		binding.Run = func(bound *bind.Result) ([][]vector.Value, error) {
 			query, err := Context{Env: c.Env}.optimize(bound, nil)

@@ -54,6 +54,9 @@ func (tx *Tx) Lock(ctx context.Context, table uint64, timeout time.Duration) err
 	return err
 }
 
+// RunsInside says that another transaction is set aside until tx ends, so that waiting for its locks is a deadlock.
+func (tx *Tx) RunsInside(outer *Tx) { tx.outer = outer }
+
 // request returns a channel to wait on, or nil if there is no need.
 func (l *lockTable) request(tx *Tx, table uint64) (<-chan struct{}, error) {
 	l.mu.Lock()
@@ -77,7 +80,7 @@ func (l *lockTable) request(tx *Tx, table uint64) (<-chan struct{}, error) {
 }
 
 func (l *lockTable) waitsFor(tx, other *Tx) bool {
-	for tx != other {
+	for !other.holdsUp(tx) {
 		table, waits := l.waiting[tx]
 		if !waits {
 			return false
@@ -86,6 +89,9 @@ func (l *lockTable) waitsFor(tx, other *Tx) bool {
 	}
 	return true
 }
+
+// holdsUp reports whether other is tx, or is set aside for it.
+func (tx *Tx) holdsUp(other *Tx) bool { return tx != nil && (tx == other || tx.outer.holdsUp(other)) }
 
 // withdraw takes tx out of its queue. If the lock was granted meanwhile, tx keeps it.
 func (l *lockTable) withdraw(tx *Tx) {

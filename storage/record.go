@@ -12,6 +12,7 @@ const (
 	HistoryRecord
 	RestRecord
 	GraphRecord
+	TaskRecord
 )
 
 func (k RecordKind) key(key []byte) []byte { return append(recordSpace.key(uint64(k)), key...) }

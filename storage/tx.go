@@ -24,6 +24,7 @@ type Tx struct {
 	bulk staged
 
 	locked          []uint64 // guarded by the store's lockTable
+	outer           *Tx      // waits for this one to end
 	latched         []latch
 	prepared, ended bool
 }

@@ -22,6 +22,7 @@ const (
 	Operate      catalog.Privilege = "OPERATE"
 	Modify       catalog.Privilege = "MODIFY"
 	ManageGrants catalog.Privilege = "MANAGE GRANTS"
+	ExecuteTask  catalog.Privilege = "EXECUTE TASK"
 )
 
 // AccountKind stands for the account where a kind of object is wanted.
@@ -31,13 +32,15 @@ const AccountKind catalog.Kind = "account"
 func Create(kind catalog.Kind) catalog.Privilege { return catalog.Privilege("CREATE " + kind.SQL()) }
 
 var privilegesByKind = map[catalog.Kind][]catalog.Privilege{
-	AccountKind:              {ManageGrants},
+	AccountKind:              {ManageGrants, ExecuteTask},
 	catalog.KindDatabase:     {Usage, Modify, Monitor},
 	catalog.KindSchema:       {Usage, Modify, Monitor},
 	catalog.KindTable:        {Select, Insert, Update, Delete, Truncate, References},
 	catalog.KindView:         {Select, References},
 	catalog.KindDynamicTable: {Select, Monitor, Operate},
 	catalog.KindSequence:     {Usage},
+	catalog.KindProcedure:    {Usage},
+	catalog.KindTask:         {Monitor, Operate},
 	catalog.KindWarehouse:    {Usage, Modify, Monitor, Operate},
 	catalog.KindUser:         {Monitor},
 }

@@ -24,6 +24,8 @@ const (
 	KindView         Kind = "view"
 	KindDynamicTable Kind = "dynamic table"
 	KindSequence     Kind = "sequence"
+	KindProcedure    Kind = "procedure"
+	KindTask         Kind = "task"
 	KindWarehouse    Kind = "warehouse"
 	KindRole         Kind = "role"
 	KindUser         Kind = "user"
@@ -37,6 +39,8 @@ var kinds = map[Kind]struct{ container, namespace Kind }{
 	KindView:         {KindSchema, KindTable},
 	KindDynamicTable: {KindSchema, KindTable},
 	KindSequence:     {KindSchema, KindSequence},
+	KindProcedure:    {KindSchema, KindProcedure},
+	KindTask:         {KindSchema, KindTask},
 	KindWarehouse:    {"", KindWarehouse},
 	KindRole:         {"", KindRole},
 	KindUser:         {"", KindUser},
@@ -58,14 +62,16 @@ func (k Kind) Namespace() Kind { return kinds[k].namespace }
 // Object is the definition of one object. It is stored as JSON, so the names of
 // its fields are part of the format. Change only a Clone of one that is in a snapshot.
 type Object struct {
-	ID      ID
-	Parent  ID
-	Kind    Kind
-	Name    string
-	Owner   string `json:",omitzero"`
-	Comment string `json:",omitzero"`
-	Created time.Time
-	Altered time.Time
+	ID     ID
+	Parent ID
+	Kind   Kind
+	Name   string
+	// Signature tells routines of one name apart, as in "(NUMBER, DATE)".
+	Signature string `json:",omitzero"`
+	Owner     string `json:",omitzero"`
+	Comment   string `json:",omitzero"`
+	Created   time.Time
+	Altered   time.Time
 	// Dropped is zero unless the object is kept only for UNDROP.
 	Dropped Drop `json:",omitzero"`
 	// Transient is recorded, and limits retention to a day.
@@ -83,6 +89,8 @@ type Object struct {
 	View     *View     `json:",omitzero"`
 	Dynamic  *Dynamic  `json:",omitzero"`
 	Sequence *Sequence `json:",omitzero"`
+	Routine  *Routine  `json:",omitzero"`
+	Task     *Task     `json:",omitzero"`
 }
 
 // The Properties that are read, and not just recorded.
@@ -159,6 +167,13 @@ func (o *Object) Clone() *Object {
 	}
 	if o.Sequence != nil {
 		clone.Sequence = new(*o.Sequence)
+	}
+	if o.Routine != nil {
+		clone.Routine = new(*o.Routine)
+	}
+	if o.Task != nil {
+		clone.Task = new(*o.Task)
+		clone.Task.After = slices.Clone(o.Task.After)
 	}
 	return &clone
 }

@@ -27,6 +27,7 @@ func emptySnapshot() *Snapshot {
 				cmp.Compare(a.Parent, b.Parent),
 				cmp.Compare(a.Kind.Namespace(), b.Kind.Namespace()),
 				cmp.Compare(a.Name, b.Name),
+				cmp.Compare(a.Signature, b.Signature),
 				cmp.Compare(a.Session, b.Session),
 			) < 0
 		}),

@@ -48,6 +48,12 @@ var refusedToAll = []string{
 	"EXPLAIN SELECT * FROM pay",
 	"USE SCHEMA private",
 	"SET n = (SELECT COUNT(*) FROM pay)",
+	"CREATE PROCEDURE q() RETURNS INT AS BEGIN RETURN 1; END",
+	"CALL p()",
+	"BEGIN DELETE FROM pay; END",
+	"EXECUTE IMMEDIATE 'DELETE FROM pay'",
+	"CREATE TASK j AS SELECT 1",
+	"EXECUTE TASK k",
 }
 
 // openToAll are the kinds of statement that touch nothing but their own session.
@@ -65,7 +71,8 @@ func TestNoStatementKindEscapesAccessControl(t *testing.T) {
 		covered = append(covered, reflect.TypeOf(parsed).Elem().Name())
 
 		root, ann := withAnalyst(t)
-		root.run("CREATE TABLE gone (a INT)", "DROP TABLE gone", "CREATE SCHEMA private", "USE SCHEMA public")
+		root.run("CREATE TABLE gone (a INT)", "DROP TABLE gone", "CREATE SCHEMA private", "USE SCHEMA public",
+			"CREATE PROCEDURE p() RETURNS INT AS BEGIN RETURN 1; END", "CREATE TASK k AS SELECT 1")
 		_, err = ann.try(text)
 		assert.True(t, errors.Is(err, sqlerr.Denied) || errors.Is(err, sqlerr.NotFound), "%s: %v", text, err)
 		root.run(text)

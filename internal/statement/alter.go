@@ -18,6 +18,9 @@ func (x *execution) alter(statement *syntax.Alter) (*Result, error) {
 	if swap, is := statement.Actions[0].(*syntax.Swap); is {
 		return succeeded(), x.swap(old, swap.With)
 	}
+	if old.Task != nil {
+		return succeeded(), x.alterTask(old, statement.Actions)
+	}
 	object := old.Clone()
 	for _, action := range statement.Actions {
 		if err := x.applyAction(object, action); err != nil {
@@ -76,6 +79,9 @@ func (x *execution) applyAction(object *catalog.Object, action syntax.Action) er
 		return unsetOptions(object, action.Names)
 	case *syntax.Suspend:
 		return x.suspend(object, action)
+	case *syntax.SetRights:
+		object.Routine.AsCaller = action.AsCaller
+		return nil
 	case *syntax.SetImmutable:
 		return x.setRegion(object, action.Where)
 	case *syntax.AlterColumn:
@@ -140,6 +146,8 @@ func (x *execution) swap(object *catalog.Object, with syntax.Name) error {
 	switch {
 	case err != nil:
 		return err
+	case object.Routine != nil || object.Task != nil:
+		return cannotAlter(object)
 	case other.ID == object.ID:
 		return sqlerr.At(with.Pos(), sqlerr.Invalid, "cannot swap %s %s with itself", object.Kind, object.Name)
 	case other.Session != object.Session:

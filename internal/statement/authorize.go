@@ -6,6 +6,7 @@ import (
 
 	"github.com/dyntab/dyntab/internal/access"
 	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/routine"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/planner"
@@ -35,7 +36,7 @@ func (x *execution) authorize() error {
 	if x.rights.IsAdministrator() {
 		return nil
 	}
-	if !access.OfUser(x.catalog, x.session.userID).HasRole(access.Public) {
+	if !x.session.identity(x.catalog).HasRole(access.Public) {
 		return sqlerr.New(sqlerr.Denied, "user %s does not exist or is disabled", x.session.user)
 	}
 	switch s := x.request.Statement.(type) {
@@ -65,6 +66,14 @@ func (x *execution) authorize() error {
 		return x.needToCreate(catalog.KindView, &s.Creation, syntax.Name{})
 	case *syntax.CreateDynamicTable:
 		return cmp.Or(x.needToCreate(catalog.KindDynamicTable, &s.Creation, s.Clone), x.need(catalog.KindTable, s.BackfillFrom, access.Select))
+	case *syntax.CreateRoutine:
+		return x.needToCreate(catalogKind(s.Kind), &s.Creation, syntax.Name{})
+	case *syntax.CreateTask:
+		return x.needToCreate(catalog.KindTask, &s.Creation, s.Clone)
+	case *syntax.Block, *syntax.ExecuteImmediate, *syntax.CallProcedure:
+		return nil // each statement inside is judged in its turn, and a procedure once its overload is known
+	case *syntax.ExecuteTask:
+		return x.need(catalog.KindTask, s.Name, access.Operate)
 	case *syntax.Alter:
 		return x.needToAlter(s)
 	case *syntax.Comment:
@@ -128,7 +137,10 @@ func (x *execution) needToCreate(kind catalog.Kind, head *syntax.Creation, clone
 	if err != nil {
 		return err
 	}
-	user, made := access.OfUser(x.catalog, x.session.userID), &catalog.Object{Parent: parent, Kind: kind, Name: name}
+	user, made := x.session.identity(x.catalog), &catalog.Object{Parent: parent, Kind: kind, Name: name}
+	if made.Signature, err = routine.Signature(head.Name); err != nil {
+		return err
+	}
 	switch {
 	case !user.HasRole(x.session.role) || access.Role(x.catalog, x.session.role) == nil:
 		err = sqlerr.New(sqlerr.Denied, "insufficient privileges: user %s no longer holds role %s", x.session.user, x.session.role)
@@ -155,6 +167,9 @@ func (x *execution) needToClone(source *catalog.Object) error {
 	err := x.rights.Require(access.Usage, source)
 	if source.Kind.Namespace() == catalog.KindTable {
 		err = x.rights.Require(access.Select, source)
+	}
+	if source.Task != nil {
+		err = x.rights.Require(access.Monitor, source)
 	}
 	if x.isSecret(source) || source.Kind == catalog.KindUser || source.Kind == catalog.KindRole {
 		err = x.rights.Require(access.Ownership, source)
@@ -196,7 +211,7 @@ func privilegeToAlter(object *catalog.Object, action syntax.Action) catalog.Priv
 	_, suspends := action.(*syntax.Suspend)
 	_, sets := action.(*syntax.SetOptions)
 	switch {
-	case suspends && (object.Dynamic != nil || object.Kind == catalog.KindWarehouse),
+	case suspends && (object.Dynamic != nil || object.Task != nil || object.Kind == catalog.KindWarehouse),
 		object.Dynamic != nil && setsOnly(action, "TARGET_LAG", "WAREHOUSE", "INITIALIZATION_WAREHOUSE"):
 		return access.Operate
 	case sets && slices.Contains(access.All(object.Kind), access.Modify):
@@ -208,7 +223,7 @@ func privilegeToAlter(object *catalog.Object, action syntax.Action) catalog.Priv
 
 // isSelfService reports whether an action changes only the session's own user's password or defaults.
 func (x *execution) isSelfService(object *catalog.Object, action syntax.Action) bool {
-	return object.ID == x.session.userID && setsOnly(action, "PASSWORD", access.DefaultRole, access.DefaultWarehouse, access.DefaultNamespace)
+	return object.ID == x.session.userID && x.session.owner == "" && setsOnly(action, "PASSWORD", access.DefaultRole, access.DefaultWarehouse, access.DefaultNamespace)
 }
 
 func setsOnly(action syntax.Action, names ...string) bool {
@@ -216,9 +231,9 @@ func setsOnly(action syntax.Action, names ...string) bool {
 	return is && !slices.ContainsFunc(set.Options, func(option syntax.Option) bool { return !slices.Contains(names, option.Name) })
 }
 
-// isSecret reports whether an object is a secure view of another role's, whose query is not to be shown.
+// isSecret reports whether an object is a secure view or routine of another role's, whose text is not to be shown.
 func (x *execution) isSecret(object *catalog.Object) bool {
-	return object != nil && object.View != nil && object.View.Secure && !x.rights.Owns(object)
+	return object != nil && (object.View != nil && object.View.Secure || object.Routine != nil && object.Routine.Secure) && !x.rights.Owns(object)
 }
 
 // checkExplainable refuses to show a plan that would give away the query of a secure view.
@@ -231,8 +246,8 @@ func (x *execution) checkExplainable(query *planner.Query) error {
 	return nil
 }
 
-// mayMonitor reports whether the history of a dynamic table may be shown. That of a dropped one is for administrators.
+// mayMonitor reports whether the history of a dynamic table or a task may be shown. That of a dropped one is for administrators.
 func (x *execution) mayMonitor(id catalog.ID) bool {
 	table := x.catalog.Get(id)
-	return x.rights.IsAdministrator() || table != nil && x.rights.Holds(access.Monitor, table)
+	return x.rights.IsAdministrator() || table != nil && (x.rights.Holds(access.Monitor, table) || table.Task != nil && x.rights.Holds(access.Operate, table))
 }

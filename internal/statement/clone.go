@@ -3,6 +3,7 @@ package statement
 import (
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/syntax"
+	"github.com/dyntab/dyntab/internal/task"
 	"github.com/dyntab/dyntab/storage"
 )
 
@@ -12,6 +13,9 @@ func (x *execution) clone(source, object *catalog.Object) ([]*catalog.Object, er
 	copies := map[catalog.ID]catalog.ID{}
 	contents, err := x.cloneInto(source, object, copies)
 	for _, copied := range contents {
+		if copied.Task != nil {
+			copied.Task = task.Relinked(copied.Task, copies)
+		}
 		if copied.Table == nil {
 			continue
 		}
@@ -42,7 +46,7 @@ func (x *execution) cloneInto(source, object *catalog.Object, copies map[catalog
 		return nil, x.copyRows(source)(x.writer(object))
 	}
 	var contents []*catalog.Object
-	for _, kind := range []catalog.Kind{catalog.KindSchema, catalog.KindSequence, catalog.KindTable} {
+	for _, kind := range []catalog.Kind{catalog.KindSchema, catalog.KindSequence, catalog.KindProcedure, catalog.KindTask, catalog.KindTable} {
 		for _, child := range x.catalog.For(0).Children(source.ID, kind) {
 			copied := x.newObject(child.Kind, object.ID, child.Name)
 			copied.Transient = child.Transient || object.Transient
@@ -98,6 +102,10 @@ func (x *execution) copyDefinition(source, object *catalog.Object) (err error) {
 		object.Properties[catalog.RetentionDays] = "1"
 	}
 	object.Table, object.View, object.Sequence = copied.Table, copied.View, copied.Sequence
+	object.Signature, object.Routine = copied.Signature, copied.Routine
+	if from := copied.Task; from != nil {
+		object.Task = &catalog.Task{Body: from.Body, When: from.When, After: from.After, Finalizes: from.Finalizes}
+	}
 	if object.Sequence != nil {
 		*object.Sequence, err = x.instance.fork(source.Name, *source.Sequence)
 	}

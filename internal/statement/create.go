@@ -7,6 +7,7 @@ import (
 
 	"github.com/dyntab/dyntab/internal/access"
 	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/routine"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
 )
@@ -33,6 +34,9 @@ func (x *execution) create(kind catalog.Kind, head *syntax.Creation, build func(
 		return nil, err
 	}
 	object := x.newObject(kind, parent, name)
+	if object.Signature, err = routine.Signature(head.Name); err != nil {
+		return nil, err
+	}
 	object.Transient = object.Transient || head.Transient
 	if head.Temporary {
 		object.Session = x.session.id
@@ -65,7 +69,7 @@ func checkCreation(kind catalog.Kind, head *syntax.Creation) error {
 	switch {
 	case head.IfNotExists && (head.OrReplace || head.OrAlter):
 		return sqlerr.At(head.Pos(), sqlerr.Invalid, "IF NOT EXISTS cannot be combined with OR REPLACE or OR ALTER")
-	case head.Temporary && kind != catalog.KindTable && kind != catalog.KindView:
+	case head.Temporary && kind != catalog.KindTable && kind != catalog.KindView && !kind.IsRoutine():
 		return sqlerr.At(head.Pos(), sqlerr.Invalid, "a %s cannot be temporary", kind)
 	default:
 		return nil
@@ -85,11 +89,7 @@ func (x *execution) newObject(kind catalog.Kind, parent catalog.ID, name string)
 // nameHolder returns the object that keeps a new one from taking its name. A
 // temporary object and a permanent one do not stand in each other's way.
 func nameHolder(definitions *catalog.Snapshot, object *catalog.Object) *catalog.Object {
-	holder := definitions.Showing(nil).For(object.Session).Lookup(object.Parent, object.Kind, object.Name)
-	if holder == nil || holder.Session != object.Session {
-		return nil
-	}
-	return holder
+	return definitions.Namesake(object)
 }
 
 // apply puts the object in the place of the one that it replaces.

@@ -87,6 +87,7 @@ func (x *execution) pin() {
 	}
 	x.catalog = x.instance.catalog.Pin(func() { x.snapshot = x.instance.store.Snapshot() }).For(x.session.id)
 	x.limitTo(x.session.rightsIn(x.catalog))
+	x.hideCallersObjects()
 	if open := x.session.open; open != nil {
 		x.snapshot = x.snapshot.With(open.Tx)
 	}
@@ -110,6 +111,7 @@ func (x *execution) statementText() string { return strings.TrimSpace(x.request.
 func isDefinition(statement syntax.Statement) bool {
 	switch statement.(type) {
 	case *syntax.CreateObject, *syntax.CreateTable, *syntax.CreateView, *syntax.CreateDynamicTable,
+		*syntax.CreateRoutine, *syntax.CreateTask,
 		*syntax.Alter, *syntax.Drop, *syntax.Undrop, *syntax.Comment, *syntax.Grant:
 		return true
 	default:
@@ -149,6 +151,18 @@ func (x *execution) dispatch() (*Result, error) {
 		return x.createView(statement)
 	case *syntax.CreateDynamicTable:
 		return x.createDynamicTable(statement)
+	case *syntax.CreateRoutine:
+		return x.createRoutine(statement)
+	case *syntax.CallProcedure:
+		return x.call(statement)
+	case *syntax.Block:
+		return x.anonymousBlock(statement)
+	case *syntax.ExecuteImmediate:
+		return x.executeImmediate(statement)
+	case *syntax.CreateTask:
+		return x.createTask(statement)
+	case *syntax.ExecuteTask:
+		return x.executeTask(statement)
 	case *syntax.Alter:
 		return x.alter(statement)
 	case *syntax.Comment:

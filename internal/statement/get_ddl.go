@@ -47,6 +47,13 @@ func (r resolver) named(kindText, nameText string) (*catalog.Object, error) {
 	if kind.Namespace() == "" {
 		return nil, sqlerr.New(sqlerr.Unsupported, "GET_DDL of the kind '%s' is not supported", kindText)
 	}
+	if kind.IsRoutine() {
+		name, err := syntax.ParseRoutineName(nameText)
+		if err != nil {
+			return nil, err
+		}
+		return r.routineNamed(kind, name.Parts, name)
+	}
 	name, err := parseName(nameText)
 	if err != nil {
 		return nil, err

@@ -17,6 +17,7 @@ import (
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/expr/library"
 	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/task"
 	"github.com/dyntab/dyntab/refresh"
 	"github.com/dyntab/dyntab/storage"
 )
@@ -49,6 +50,7 @@ type Instance struct {
 	clock          clock.Clock
 	library        *expr.Library
 	agenda         *agenda.Agenda
+	tasks          *task.Scheduler
 	checkRefreshes bool
 	// unverified has the refresh.Record that verifyScheduled has left for later, by table.
 	unverified sync.Map
@@ -114,6 +116,7 @@ func (in *Instance) start(logger *slog.Logger) error {
 		Follow:  in.followSources,
 		Suspend: in.suspendFailing, Reschedule: func() { in.agenda.Changed() },
 	})
+	in.tasks = in.newTaskScheduler(logger)
 	in.agenda = in.newAgenda()
 	if len(entries) > 0 {
 		return in.dropTemporary(func(catalog.SessionID) bool { return true })

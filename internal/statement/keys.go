@@ -117,7 +117,7 @@ func findConstraint(object *catalog.Object, written syntax.Constraint) (int, err
 func (x *execution) setClusterBy(table *catalog.Table, keys []syntax.Fragment) error {
 	table.ClusterBy = nil
 	for _, key := range keys {
-		if _, err := planner.BindExpression(key.Expr, layout(table.Columns), x.planning()); err != nil {
+		if _, err := planner.BindExpression(key.Expr, layout(table.Columns), x.planningIn(x.session.Context())); err != nil {
 			return err
 		}
 		table.ClusterBy = append(table.ClusterBy, key.Text)

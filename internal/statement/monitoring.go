@@ -31,7 +31,7 @@ func (r resolver) informationFunction(name []string, args []bind.Argument) (*bin
 	in := r.x.instance
 	records, err := function.Rows(&monitor.Call{
 		Arguments: arguments, Context: r.context, Now: in.store.Time(), Snapshot: r.x.snapshot, Executing: in.refresher.Executing,
-		MayMonitor: r.x.mayMonitor,
+		MayMonitor: r.x.mayMonitor, TaskRuns: in.tasks.History, Inspector: r.x.inspector(),
 	})
 	rows := reportOf(function.Headings)
 	for _, row := range records {

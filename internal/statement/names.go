@@ -50,6 +50,10 @@ func (x *execution) resolve(kind catalog.Kind, name syntax.Name) (*catalog.Objec
 	if err != nil {
 		return nil, err
 	}
+	if kind.IsRoutine() {
+		object, err := x.resolver().routineNamed(kind, parts, name)
+		return object, sqlerr.Locate(err, name.Pos())
+	}
 	object, err := x.catalog.Resolve(x.session.Context(), kind, parts)
 	return object, sqlerr.Locate(err, name.Pos())
 }

@@ -123,6 +123,8 @@ var optionsByKind = map[catalog.Kind][]map[string]option{
 	catalog.KindView:         {trackingOptions},
 	catalog.KindDynamicTable: {storageOptions, trackingOptions, tableOptions, dynamicOptions},
 	catalog.KindSequence:     {sequenceOptions},
+	catalog.KindProcedure:    {routineOptions},
+	catalog.KindTask:         {taskOptions},
 	catalog.KindWarehouse:    {warehouseOptions},
 	catalog.KindUser:         {userOptions},
 }

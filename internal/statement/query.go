@@ -79,7 +79,9 @@ func (x *execution) rows(query *planner.Query) ([][]vector.Value, error) {
 
 // evaluate computes an expression that reads no table.
 func (x *execution) evaluate(e syntax.Expr) (vector.Value, error) {
-	bound, err := planner.BindExpression(e, nil, x.planning())
+	planning := x.planning()
+	planning.Binds = x.request.binds
+	bound, err := planner.BindExpression(e, nil, planning)
 	if err != nil {
 		return vector.Value{}, err
 	}

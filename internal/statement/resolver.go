@@ -22,7 +22,14 @@ type resolver struct {
 func (x *execution) resolver() resolver { return resolver{x, x.session.Context()} }
 
 // planning returns what the planner needs for the text of the statement.
-func (x *execution) planning() planner.Context { return x.planningIn(x.session.Context()) }
+func (x *execution) planning() planner.Context {
+	planning := x.planningIn(x.session.Context())
+	// The text of a definition outlives the variables of a script. That of CREATE TABLE AS is not kept.
+	if _, fills := x.request.Statement.(*syntax.CreateTable); fills || !isDefinition(x.request.Statement) {
+		planning.Binds = x.request.binds
+	}
+	return planning
+}
 
 // planningIn is planning for text whose names are read in another context.
 func (x *execution) planningIn(context catalog.Context) planner.Context {
@@ -128,7 +135,7 @@ func (r resolver) Function(name []string, args []expr.Expr) (expr.Expr, error) {
 	case slices.Equal(name, []string{"GETVARIABLE"}):
 		return r.x.getVariable(args)
 	default:
-		return nil, nil
+		return r.bindTaskFunction(name, args)
 	}
 }
 

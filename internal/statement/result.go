@@ -28,6 +28,9 @@ type Result struct {
 	// QueryID names the statement to RESULT_SCAN.
 	QueryID string
 
+	// isDML is set by EXECUTE IMMEDIATE, whose kind does not tell.
+	isDML bool
+
 	next func() (*vector.Batch, error)
 	// A result has either a query to stop, or its whole rows at hand.
 	stop  func()

@@ -18,12 +18,12 @@ const lastClockYear = 2261
 
 // newAgenda lists all the work that falls due.
 func (in *Instance) newAgenda() *agenda.Agenda {
-	return agenda.New(in.refresher.NewScheduler(in.verifyScheduled), &purger{instance: in})
+	return agenda.New(in.refresher.NewScheduler(in.verifyScheduled), in.tasks, &purger{instance: in})
 }
 
 // followClock starts the background work, of which a manual clock has none.
 func (in *Instance) followClock(logger *slog.Logger) {
-	if _, manual := in.clock.(*clock.Manual); !manual {
+	if !in.hasManualClock() {
 		in.agenda.Start(in.running, logger)
 	}
 }
@@ -33,6 +33,9 @@ func (x *execution) advanceClock(statement *syntax.AdvanceClock) (*Result, error
 	manual, is := in.clock.(*clock.Manual)
 	if !is {
 		return nil, sqlerr.At(statement.Pos(), sqlerr.Invalid, "cannot advance the real clock; open the database with a manual clock")
+	}
+	if x.session.task != nil {
+		return nil, sqlerr.At(statement.Pos(), sqlerr.Invalid, "a task cannot advance the clock that runs it")
 	}
 	by, err := clock.ParseDuration(statement.By)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
+	"github.com/dyntab/dyntab/internal/task"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/planner/bind"
 )
@@ -33,6 +34,14 @@ type Session struct {
 	// chained holds the results so far of the chain that is running.
 	chained []*bind.Relation
 
+	// owner is the role whose procedure or task is running, and then stands in for the user.
+	owner string
+	// call is the innermost procedure that is running, and task the run that the session was made for. Either may be nil.
+	call *callScope
+	task *task.Run
+	// depth counts the statements that the current one runs inside.
+	depth int
+
 	// mu is held by Execute and Close.
 	mu     sync.Mutex
 	closed bool
@@ -54,6 +63,8 @@ type Request struct {
 
 	// feed, if set, gives the rows of an INSERT that has no query.
 	feed Feed
+	// binds finds the variables of the script that the statement is in.
+	binds func(name []string) (vector.Value, bool)
 }
 
 // Execute carries out a statement. Close its result when done; the next statement does so otherwise.
@@ -64,6 +75,11 @@ func (s *Session) Execute(ctx context.Context, request Request) (*Result, error)
 	if s.closed {
 		return nil, errClosed
 	}
+	return s.perform(ctx, request)
+}
+
+// perform is Execute for a caller that holds the session's lock.
+func (s *Session) perform(ctx context.Context, request Request) (*Result, error) {
 	run := func(statement syntax.Statement) (*Result, error) {
 		s.closeLatest()
 		request.Statement = statement
@@ -71,6 +87,7 @@ func (s *Session) Execute(ctx context.Context, request Request) (*Result, error)
 		if err != nil && s.settings.flag("TRANSACTION_ABORT_ON_ERROR") {
 			s.rollback()
 		}
+		s.settleScope()
 		s.latest = result
 		s.history.add(newQueryID(), result)
 		return result, err
@@ -97,6 +114,9 @@ const maxAttempts = 20
 var errStale = errors.New("another statement changed the same object at the same time")
 
 func (s *Session) execute(ctx context.Context, request Request) (*Result, error) {
+	if err := s.admit(request.Statement); err != nil {
+		return nil, err
+	}
 	for range maxAttempts {
 		result, err := s.attempt(ctx, request)
 		if err == nil {
@@ -106,7 +126,8 @@ func (s *Session) execute(ctx context.Context, request Request) (*Result, error)
 			return nil, err
 		}
 	}
-	return nil, sqlerr.New(sqlerr.Conflict, "%w", errStale)
+	// Were errStale wrapped, a CALL around the statement would start again too.
+	return nil, sqlerr.New(sqlerr.Conflict, "%s", errStale.Error())
 }
 
 func newQueryID() string {

@@ -69,7 +69,7 @@ func (x *execution) ownerships(role *catalog.Object) (grants []catalog.Grant) {
 func (x *execution) grantRecord(grantee *catalog.Object, grant catalog.Grant) metadata.Record {
 	kind, name, by := access.AccountKind, "", ""
 	if object := x.catalog.Get(grant.On); object != nil {
-		kind, name = object.Kind, x.catalog.QualifiedName(object)
+		kind, name = object.Kind, x.catalog.QualifiedName(object)+object.Signature
 	}
 	if grant.Future != "" {
 		kind, name = grant.Future, name+".<"+grant.Future.SQL()+">"

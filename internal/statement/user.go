@@ -75,11 +75,11 @@ func (s *Session) rightsIn(definitions *catalog.Snapshot) access.Rights {
 			roles = append(roles, role.Name)
 		}
 	}
-	return access.OfUser(definitions, s.userID).Using(roles...)
+	return s.identity(definitions).Using(roles...)
 }
 
 func (s *Session) mayUse(definitions *catalog.Snapshot, role string) bool {
-	return access.Role(definitions, role) != nil && access.OfUser(definitions, s.userID).HasRole(role)
+	return access.Role(definitions, role) != nil && s.identity(definitions).HasRole(role)
 }
 
 // useRoles carries out USE ROLE and USE SECONDARY ROLES.

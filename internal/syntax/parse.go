@@ -55,6 +55,7 @@ type parser struct {
 	questionMarks int
 	parameters    []*Parameter
 	windowUses    []windowUse // in the SELECT being read
+	into          intoClause
 }
 
 // failure carries an error up from the rule that met it to parse.

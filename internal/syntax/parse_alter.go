@@ -16,12 +16,14 @@ func (p *parser) alter(at Place) Statement {
 	}
 	alter := &Alter{Place: at, Kind: p.objectKind("ALTER"), IfExists: p.accept("IF EXISTS")}
 	if alter.Kind != WarehouseObject || !p.at("SUSPEND") && !p.at("RESUME") && !p.at("SET") {
-		alter.Name = p.name()
+		alter.Name = p.nameOf(alter.Kind)
 	}
 	if alter.Kind == DynamicTableObject && (p.at(",") || p.at("REFRESH")) {
 		return p.refresh(&Refresh{Place: at, IfExists: alter.IfExists, Tables: []Name{alter.Name}})
 	}
-	if alter.Kind == SequenceObject && p.at("INCREMENT") {
+	if action := p.programAction(alter.Kind); action != nil {
+		alter.Actions = []Action{action}
+	} else if alter.Kind == SequenceObject && p.at("INCREMENT") {
 		alter.Actions = p.setActions()
 	} else {
 		alter.Actions = p.actions()

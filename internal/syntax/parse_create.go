@@ -8,11 +8,12 @@ import (
 
 var objectKinds = []ObjectKind{
 	DatabaseObject, SchemaObject, TableObject, ViewObject, DynamicTableObject, SequenceObject, WarehouseObject, RoleObject, UserObject,
+	ProcedureObject, TaskObject,
 }
 
 // unsupportedKinds are kinds of object that Snowflake or MySQL has. A kind comes before any that it starts with.
 var unsupportedKinds = []string{
-	"STREAM", "TASK", "FUNCTION", "AGGREGATE FUNCTION", "EXTERNAL FUNCTION", "PROCEDURE", "STAGE", "FILE FORMAT", "PIPE",
+	"STREAM", "FUNCTION", "AGGREGATE FUNCTION", "EXTERNAL FUNCTION", "STAGE", "FILE FORMAT", "PIPE",
 	"MATERIALIZED VIEW", "RECURSIVE VIEW", "SEMANTIC VIEW", "EXTERNAL TABLE", "EXTERNAL VOLUME", "ICEBERG TABLE",
 	"DYNAMIC ICEBERG TABLE", "HYBRID TABLE", "EVENT TABLE", "MASKING POLICY", "ROW ACCESS POLICY", "AGGREGATION POLICY",
 	"PROJECTION POLICY", "NETWORK POLICY", "NETWORK RULE", "TAG", "ACCOUNT", "DATABASE ROLE", "SHARE", "ALERT",
@@ -56,9 +57,9 @@ func (p *parser) create(at Place) Statement {
 	switch {
 	case c.IfNotExists && (c.OrReplace || c.OrAlter):
 		p.fail(at, sqlerr.Invalid, "IF NOT EXISTS cannot be combined with OR REPLACE or OR ALTER")
-	case secure && kind != ViewObject:
+	case secure && kind != ViewObject && !kind.isRoutine():
 		p.fail(at, sqlerr.Invalid, "a %s cannot be SECURE", kind)
-	case c.Temporary && kind != TableObject && kind != ViewObject:
+	case c.Temporary && kind != TableObject && kind != ViewObject && !kind.isRoutine():
 		p.fail(at, sqlerr.Invalid, "a %s cannot be TEMPORARY", kind)
 	}
 	switch kind {
@@ -66,6 +67,10 @@ func (p *parser) create(at Place) Statement {
 		return p.createTable(&CreateTable{Creation: c})
 	case DynamicTableObject:
 		return p.createDynamicTable(&CreateDynamicTable{Creation: c})
+	case ProcedureObject:
+		return p.createRoutine(&CreateRoutine{Creation: c, Kind: kind, Secure: secure})
+	case TaskObject:
+		return p.createTask(&CreateTask{Creation: c})
 	case ViewObject:
 		return p.createView(&CreateView{Creation: c, Secure: secure})
 	}
@@ -214,7 +219,8 @@ func (p *parser) immutableWhere() *Fragment {
 }
 
 func (p *parser) drop(at Place) Statement {
-	drop := &Drop{Place: at, Kind: p.objectKind("DROP"), IfExists: p.accept("IF EXISTS"), Name: p.name()}
+	drop := &Drop{Place: at, Kind: p.objectKind("DROP"), IfExists: p.accept("IF EXISTS")}
+	drop.Name = p.nameOf(drop.Kind)
 	drop.Cascade = p.accept("CASCADE")
 	drop.Restrict = !drop.Cascade && p.accept("RESTRICT")
 	return drop
@@ -230,7 +236,7 @@ func (p *parser) comment(at Place) Statement {
 	if !p.accept("COLUMN") {
 		comment.Kind = p.objectKind("COMMENT ON")
 	}
-	comment.Name = p.name()
+	comment.Name = p.nameOf(comment.Kind)
 	p.expect("IS")
 	comment.Text = p.stringValue()
 	return comment

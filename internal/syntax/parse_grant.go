@@ -67,7 +67,7 @@ func (p *parser) securable() (ObjectKind, Name) {
 	if next := p.ahead(1); (next.kind == wordToken || next.kind == quotedToken) && !next.is("TO") && !next.is("FROM") {
 		kind = p.objectKind("GRANT ON")
 	}
-	return kind, p.name()
+	return kind, p.nameOf(kind)
 }
 
 func (p *parser) containerKind() ObjectKind {
@@ -120,7 +120,7 @@ func (p *parser) showGrants(show *ShowGrants) Statement {
 
 // copiesGrants looks for COPY GRANTS, which may stand anywhere among the options of a CREATE.
 func (p *parser) copiesGrants() bool {
-	for i := 0; p.ahead(i).kind != endToken && p.ahead(i).kind != badToken && !p.ahead(i).is("AS") && !p.ahead(i).is("->>"); i++ {
+	for i := 0; p.ahead(i).kind != endToken && p.ahead(i).kind != badToken && !p.ahead(i).is("AS") && !p.ahead(i).is("->>") && !p.ahead(i).is(";"); i++ {
 		if p.ahead(i).is("COPY") && p.ahead(i+1).is("GRANTS") {
 			return true
 		}

@@ -173,7 +173,7 @@ func (q *queryParser) selectBody() *Select {
 	for more := true; more; more = q.accept(",") && !q.peek().in(selectListFollowers) && !q.atEnd() {
 		s.Items = append(s.Items, q.selectItem())
 	}
-	q.refuse("INTO")
+	q.selectInto()
 	if q.accept("FROM") {
 		s.From = list(q.parser, q.joins)
 	}

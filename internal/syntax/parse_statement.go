@@ -10,7 +10,7 @@ import (
 
 // unsupportedStatements are known by their first words.
 var unsupportedStatements = []string{
-	"CALL", "EXECUTE IMMEDIATE", "EXECUTE TASK", "EXECUTE", "DECLARE", "PUT", "GET", "LIST", "LS", "REMOVE", "RM",
+	"PUT", "GET", "LIST", "LS", "REMOVE", "RM",
 	"SAVEPOINT", "RELEASE SAVEPOINT", "ROLLBACK TO", "PREPARE", "REPLACE INTO", "EXPLAIN CHANGES",
 }
 
@@ -27,23 +27,32 @@ func (p *parser) chain() Statement {
 }
 
 // statementRules maps a statement's first word to the rule that reads what follows it.
-var statementRules = map[string]func(*parser, Place) Statement{
-	"INSERT": (*parser).insert, "UPDATE": (*parser).update, "DELETE": (*parser).delete,
-	"MERGE": (*parser).merge, "TRUNCATE": (*parser).truncate, "COPY": (*parser).copy,
-	"CREATE": (*parser).create, "ALTER": (*parser).alter, "DROP": (*parser).drop,
-	"UNDROP": (*parser).undrop, "COMMENT": (*parser).comment,
-	"SHOW": (*parser).show, "DESCRIBE": (*parser).describeObject, "DESC": (*parser).describeObject,
-	"EXPLAIN": (*parser).explain, "CHECK": (*parser).check,
-	"USE": (*parser).use, "SET": (*parser).setVariables, "UNSET": (*parser).unsetVariables,
-	"BEGIN": (*parser).begin, "START": (*parser).startTransaction,
-	"COMMIT": (*parser).commit, "ROLLBACK": (*parser).rollback,
-	"GRANT": (*parser).grant, "REVOKE": (*parser).revoke,
+// It is filled by init, since the rules for blocks and tasks lead back to it.
+var statementRules map[string]func(*parser, Place) Statement
+
+func init() {
+	statementRules = map[string]func(*parser, Place) Statement{
+		"INSERT": (*parser).insert, "UPDATE": (*parser).update, "DELETE": (*parser).delete,
+		"MERGE": (*parser).merge, "TRUNCATE": (*parser).truncate, "COPY": (*parser).copy,
+		"CREATE": (*parser).create, "ALTER": (*parser).alter, "DROP": (*parser).drop,
+		"UNDROP": (*parser).undrop, "COMMENT": (*parser).comment,
+		"SHOW": (*parser).show, "DESCRIBE": (*parser).describeObject, "DESC": (*parser).describeObject,
+		"EXPLAIN": (*parser).explain, "CHECK": (*parser).check,
+		"USE": (*parser).use, "SET": (*parser).setVariables, "UNSET": (*parser).unsetVariables,
+		"BEGIN": (*parser).begin, "START": (*parser).startTransaction,
+		"COMMIT": (*parser).commit, "ROLLBACK": (*parser).rollback,
+		"GRANT": (*parser).grant, "REVOKE": (*parser).revoke,
+		"CALL": (*parser).callProcedure, "EXECUTE": (*parser).execute,
+	}
 }
 
 func (p *parser) statement() Statement {
 	t := p.peek()
 	if t.in(queryStarters) || t.is("(") {
 		return p.query()
+	}
+	if p.atBlock() {
+		return p.outermostBlock()
 	}
 	p.refuse(unsupportedStatements...)
 	rule := statementRules[t.text]
@@ -57,17 +66,10 @@ func (p *parser) statement() Statement {
 	return rule(p, t.place())
 }
 
-// blockStarters after BEGIN show that it opens a block and not a transaction.
-var blockStarters = words(`ALTER BEGIN CALL COPY CREATE DELETE DROP EXECUTE FOR IF INSERT LET LOOP MERGE RETURN
-	SELECT TRUNCATE UPDATE WHILE`)
-
 func (p *parser) begin(at Place) Statement {
 	p.accept("WORK", "TRANSACTION")
 	if p.accept("NAME") {
 		p.word()
-	}
-	if p.peek().in(blockStarters) {
-		p.fail(at, sqlerr.Unsupported, "a scripting block (BEGIN ... END) is not supported")
 	}
 	return &Begin{Place: at}
 }
@@ -151,17 +153,18 @@ func (p *parser) describeObject(at Place) Statement {
 	if next := p.ahead(1); next.kind != endToken && next.kind != symbolToken {
 		describe.Kind = p.objectKind("DESCRIBE")
 	}
-	describe.Name = p.name()
+	describe.Name = p.nameOf(describe.Kind)
 	p.accept("TYPE = COLUMNS")
 	return describe
 }
 
 var (
 	showClauses = words("LIKE IN FROM FOR STARTS LIMIT HISTORY")
-	showScopes  = []ObjectKind{"ACCOUNT", "SESSION", DatabaseObject, SchemaObject, TableObject, ViewObject, DynamicTableObject, WarehouseObject}
+	showScopes  = []ObjectKind{"ACCOUNT", "SESSION", DatabaseObject, SchemaObject, TableObject, ViewObject, DynamicTableObject, WarehouseObject, TaskObject}
 )
 
 func (p *parser) show(at Place) Statement {
+	p.showsOwnRoutines()
 	show := &Show{Place: at, Terse: p.accept("TERSE"), Kind: p.pluralKind("SHOW"), History: p.accept("HISTORY")}
 	if show.Kind == "GRANT" || show.Kind == "FUTURE GRANT" {
 		return p.showGrants(&ShowGrants{Place: at, Future: show.Kind != "GRANT"})
@@ -189,6 +192,13 @@ func (p *parser) show(at Place) Statement {
 		}
 	}
 	return show
+}
+
+// showsOwnRoutines skips the USER of SHOW USER PROCEDURES, since there are no others.
+func (p *parser) showsOwnRoutines() {
+	if p.at("USER PROCEDURES") {
+		p.next++
+	}
 }
 
 func (p *parser) showPattern(show *Show) {

@@ -40,13 +40,16 @@ func (s Source) Locate(err error) error {
 }
 
 // Splitter cuts a script into statements at the semicolons that are outside
-// strings, quoted names and comments. It never waits for input beyond one.
+// strings, quoted names, comments and scripting blocks. It never waits for input beyond one.
 type Splitter struct {
 	input    *bufio.Reader
 	position sqlerr.Position // of the next character
 	text     []byte          // read since the last statement or comment between statements
 	start    sqlerr.Position // of text
 	err      error
+	// blocks has seen the first scanned bytes of text.
+	blocks  openBlocks
+	scanned int
 }
 
 // NewSplitter returns a Splitter that reads script.
@@ -72,7 +75,10 @@ func (s *Splitter) Next() (Source, error) {
 				return s.take(len(s.text)), nil
 			}
 		case r == ';' && !leading:
-			return s.take(len(s.text) - 1), nil
+			if !s.blocks.continues(string(s.text[s.scanned : len(s.text)-1])) {
+				return s.take(len(s.text) - 1), nil
+			}
+			s.scanned = len(s.text)
 		case r == ';', isBlank(r), s.comment(r):
 			if leading {
 				s.text = s.text[:0]
@@ -89,7 +95,7 @@ func (s *Splitter) Next() (Source, error) {
 
 func (s *Splitter) take(length int) Source {
 	source := Source{Text: strings.TrimRightFunc(string(s.text[:length]), isBlank), Start: s.start}
-	s.text = s.text[:0]
+	s.text, s.scanned = s.text[:0], 0
 	return source
 }
 
@@ -194,11 +200,15 @@ func IsComplete(script string) bool {
 
 // Cut splits text around the semicolon that ends its first statement. With none, rest is empty.
 func Cut(text string) (first, rest string) {
-	l := lexer{source: text}
+	l, blocks, scanned := lexer{source: text}, openBlocks{}, int32(0)
 	for t := l.next(); t.kind != endToken; t = l.next() {
-		if t.is(";") {
+		if !t.is(";") {
+			continue
+		}
+		if !blocks.continues(text[scanned:t.start]) {
 			return text[:t.start], text[t.end:]
 		}
+		scanned = t.end
 	}
 	return text, ""
 }

@@ -32,6 +32,34 @@ func TestSplitter(t *testing.T) {
 	}
 }
 
+func TestABlockIsOneStatement(t *testing.T) {
+	for _, statement := range []string{
+		"BEGIN",
+		"begin transaction",
+		"BEGIN NAME load",
+		"BEGIN a; b; END",
+		"DECLARE n INT; m INT; BEGIN a; END",
+		"BEGIN BEGIN; a; COMMIT; BEGIN TRANSACTION; b; END",
+		"BEGIN BEGIN a; END; DECLARE n INT; BEGIN b; END; EXCEPTION WHEN OTHER THEN BEGIN c; END; END",
+		"BEGIN IF (a) THEN BEGIN b; END; ELSE c; END IF; FOR i IN 1 TO 2 DO d; END FOR; END",
+		"BEGIN CASE WHEN a THEN b; END; CASE a WHEN 1 THEN n := CASE WHEN b THEN 1 END; END CASE; END",
+		"BEGIN REPEAT a; UNTIL (b) END REPEAT; LOOP c; END LOOP again; WHILE (d) DO e; END WHILE; END",
+		"BEGIN SELECT begin, end, v:case, CASE WHEN a THEN begin ELSE t.end END FROM t; END",
+		"BEGIN SELECT 'END;' /* END; */; mistake ( ; END",
+		"CREATE PROCEDURE p() RETURNS INT AS BEGIN CREATE TASK k AS DECLARE n INT; BEGIN a; END; b; END",
+		"ALTER TASK k MODIFY AS BEGIN a; END",
+		"CREATE TASK k AS SELECT CASE WHEN a THEN 1 END AS begin FROM t",
+		"CREATE VIEW v AS SELECT a AS begin UNION SELECT 1",
+	} {
+		script := statement + "; next"
+		sources := split(t, strings.NewReader(script))
+		require.Len(t, sources, 2, statement)
+		assert.Equal(t, statement, sources[0].Text)
+		first, _ := Cut(script)
+		assert.Equal(t, statement, first)
+	}
+}
+
 func TestSplitterReadsNoFurtherThanASemicolon(t *testing.T) {
 	broken := errors.New("broken pipe")
 	splitter := NewSplitter(io.MultiReader(strings.NewReader("a;"), strings.NewReader("DELETE FROM t"), iotest.ErrReader(broken)))

@@ -33,6 +33,8 @@ type Name struct {
 	// IDENTIFIER(...). Pass its value to ParseName. The parser has already done
 	// that for IDENTIFIER('literal').
 	Dynamic Expr
+	// Signature has the argument types after the name of a routine. It is nil if there are no parentheses.
+	Signature []TypeName
 }
 
 // IsZero reports whether no name was given.

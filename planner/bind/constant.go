@@ -39,6 +39,9 @@ func (s *scope) variableValue(e *syntax.Variable) vector.Value {
 
 func (s *scope) parameter(e *syntax.Parameter) expr.Expr {
 	if e.Name != "" {
+		if value := s.scriptVariable(e.Name); value != nil {
+			return value
+		}
 		panic(at(e).fail(sqlerr.NotFound, "bind variable :%s is not set", e.Name))
 	}
 	if e.Index < 1 || e.Index > len(s.Parameters) {
@@ -46,6 +49,16 @@ func (s *scope) parameter(e *syntax.Parameter) expr.Expr {
 	}
 	s.use(matrix.SessionVariable, "?", at(e))
 	return expr.Constant(s.Parameters[e.Index-1])
+}
+
+// scriptVariable returns the value of a script's variable, or nil. The text of a view cannot see one.
+func (s *scope) scriptVariable(name ...string) expr.Expr {
+	if s.Binds != nil && len(s.views) == 0 {
+		if value, set := s.Binds(name); set {
+			return expr.Constant(value)
+		}
+	}
+	return nil
 }
 
 // constant evaluates something that must be the same for every row.

@@ -17,6 +17,10 @@ type Context struct {
 	Variable func(name string) (vector.Value, bool)
 	// Parameters are the values of ? and :1, in order.
 	Parameters []vector.Value
+	// Binds returns the variable of a script that :name means. With BareBinds, a name that
+	// is no column may mean one too, as may a name of two parts. Nil means that there are none.
+	Binds     func(name []string) (vector.Value, bool)
+	BareBinds bool
 	// Run returns the rows of a query, in order, for a PIVOT over a dynamic list.
 	// Nil refuses such a PIVOT, as a dynamic table must.
 	Run func(*Result) ([][]vector.Value, error)

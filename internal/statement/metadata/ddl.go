@@ -26,7 +26,7 @@ type ddlWriter struct {
 // Tables come before views and dynamic tables, and each group in order of creation.
 func (w ddlWriter) script(object *catalog.Object) string {
 	statements := []string{w.statement(object)}
-	for _, kind := range []catalog.Kind{catalog.KindSchema, catalog.KindSequence, catalog.KindTable} {
+	for _, kind := range []catalog.Kind{catalog.KindSchema, catalog.KindSequence, catalog.KindProcedure, catalog.KindTable} {
 		children := w.definitions.Children(object.ID, kind)
 		slices.SortFunc(children, func(a, b *catalog.Object) int {
 			return cmp.Or(cmp.Compare(queryRank(a), queryRank(b)), cmp.Compare(a.ID, b.ID))
@@ -34,6 +34,9 @@ func (w ddlWriter) script(object *catalog.Object) string {
 		for _, child := range children {
 			statements = append(statements, w.script(child))
 		}
+	}
+	for _, task := range w.tasksInOrder(object.ID) {
+		statements = append(statements, w.statement(task))
 	}
 	return strings.Join(statements, "\n")
 }
@@ -54,9 +57,12 @@ func (w ddlWriter) statement(object *catalog.Object) string {
 		}
 	}
 	add(object.Session != 0, "temporary")
-	add(object.Transient && object.Session == 0 && object.View == nil && object.Sequence == nil, "transient")
-	add(object.View != nil && object.View.Secure, "secure")
+	add(object.Transient && object.Session == 0 && (object.Table != nil || object.Kind.Container() != catalog.KindSchema), "transient")
+	add(object.View != nil && object.View.Secure || object.Routine != nil && object.Routine.Secure, "secure")
 	words = append(words, either(object.Kind == catalog.KindTable, "TABLE", string(object.Kind)), w.name(object))
+	if object.Routine != nil {
+		words[len(words)-1] += routineHeader(object.Routine)
+	}
 	add(object.Columns() != nil, "(\n\t%s\n)", strings.Join(w.elements(object), ",\n\t"))
 	if table := object.Table; table != nil {
 		add(table.ClusterBy != nil, "cluster by (%s)", strings.Join(table.ClusterBy, ", "))
@@ -76,6 +82,10 @@ func (w ddlWriter) statement(object *catalog.Object) string {
 	}
 	add(object.Comment != "", "comment = %s", syntax.QuoteString(object.Comment))
 	switch {
+	case object.Routine != nil:
+		words = append(words, "as", quotedBody(object.Routine.Body))
+	case object.Task != nil:
+		words = append(words, w.taskClauses(object)...)
 	case object.View != nil:
 		words = append(words, "as", object.View.Query)
 	case object.Dynamic != nil:

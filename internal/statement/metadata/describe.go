@@ -18,6 +18,10 @@ func Description(object *catalog.Object) Listing {
 		return Listing{Headings: headings, Kinds: relationKinds, rows: kindRecord}
 	case catalog.KindUser:
 		return Listings[syntax.UserObject]
+	case catalog.KindProcedure:
+		return Listing{Headings: "property, value", Kinds: procedureKinds, rows: describedRoutine}
+	case catalog.KindTask:
+		return taskListing
 	case catalog.KindSequence:
 		return Listings[syntax.SequenceObject]
 	case catalog.KindTable, catalog.KindDynamicTable, catalog.KindView:

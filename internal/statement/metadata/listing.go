@@ -70,6 +70,8 @@ var Listings = map[syntax.ObjectKind]Listing{
 	syntax.SequenceObject: {Kinds: []catalog.Kind{catalog.KindSequence},
 		Headings: "name, database_name, schema_name, next_value NUMBER, interval NUMBER, created_on TIMESTAMP, owner, comment, owner_role_type, ordered",
 		rows:     sequenceRecords},
+	syntax.ProcedureObject: procedureListing,
+	syntax.TaskObject:      taskListing,
 	syntax.WarehouseObject: {Kinds: []catalog.Kind{catalog.KindWarehouse},
 		Headings: "name, state, type, size, is_default, is_current, auto_suspend, auto_resume, created_on TIMESTAMP, updated_on TIMESTAMP, owner, comment",
 		rows:     warehouseRecords},
@@ -122,7 +124,7 @@ func (in *Inspector) List(list Listing, scope *catalog.Object) ([]Record, error)
 
 // Terse returns the listing as SHOW TERSE gives it.
 func (l Listing) Terse() Listing {
-	if l.rows == nil || l.Kinds[0] == catalog.KindDynamicTable {
+	if l.rows == nil || l.Kinds[0] == catalog.KindDynamicTable || l.Kinds[0] == catalog.KindTask {
 		l.Headings = terseHeadings
 	}
 	return l

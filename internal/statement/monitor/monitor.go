@@ -11,6 +11,7 @@ import (
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/statement/metadata"
 	"github.com/dyntab/dyntab/internal/syntax"
+	"github.com/dyntab/dyntab/internal/task"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/refresh"
 	"github.com/dyntab/dyntab/storage"
@@ -47,6 +48,8 @@ var Functions = map[string]Function{
 	"DYNAMIC_TABLE_REFRESH_HISTORY": refreshHistory,
 	"DYNAMIC_TABLES":                dynamicTables,
 	"DYNAMIC_TABLE_GRAPH_HISTORY":   graphHistory,
+	"TASK_HISTORY":                  taskHistory,
+	"TASK_DEPENDENTS":               taskDependents,
 }
 
 // Call is one use of a function.
@@ -59,8 +62,11 @@ type Call struct {
 	Snapshot *storage.Snapshot
 	// Executing returns the refresh of a table that is under way, if there is one.
 	Executing func(catalog.ID) (refresh.Record, bool)
-	// MayMonitor reports whether the caller may know of a table.
+	// MayMonitor reports whether the caller may know of a table or a task.
 	MayMonitor func(catalog.ID) bool
+	// TaskRuns returns the runs of all tasks, newest first.
+	TaskRuns  func() ([]task.Record, error)
+	Inspector *metadata.Inspector
 }
 
 func (c *Call) has(name string) bool {
