@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -37,6 +38,12 @@ type Conn struct {
 type Result struct {
 	// RowsAffected is how many rows the statement inserted, updated and deleted.
 	RowsAffected int64
+	// LastInsertID is the AUTO_INCREMENT value that an INSERT in the MySQL dialect drew first, and otherwise 0.
+	LastInsertID int64
+}
+
+func (r *Result) add(next Result) {
+	r.RowsAffected, r.LastInsertID = r.RowsAffected+next.RowsAffected, cmp.Or(next.LastInsertID, r.LastInsertID)
 }
 
 func newConn(db *DB, id uint32, client sql.Client) *Conn {
@@ -73,9 +80,9 @@ func (c *Conn) Query(ctx context.Context, text string, args ...any) (*Rows, erro
 // Exec runs a statement as Query does, to its end, and discards its rows. With
 // no args, text may hold several statements: they run in order up to the first that fails.
 func (c *Conn) Exec(ctx context.Context, text string, args ...any) (total Result, err error) {
-	err = eachStatement(text, len(args), func(text string) error {
+	err = c.eachStatement(ctx, text, len(args), func(text string) error {
 		result, err := c.execOne(ctx, text, args)
-		total.RowsAffected += result.RowsAffected
+		total.add(result)
 		return err
 	})
 	return total, err
@@ -89,7 +96,11 @@ func (c *Conn) execOne(ctx context.Context, text string, args []any) (Result, er
 	for more := true; more; {
 		more = rows.fetch()
 	}
-	return Result{RowsAffected: rows.source.affected}, rows.Err()
+	result := Result{RowsAffected: rows.source.affected}
+	if answer := rows.source.answer; answer != nil {
+		result.LastInsertID = int64(answer.Outcome.InsertID)
+	}
+	return result, rows.Err()
 }
 
 // Close cancels the running statement, rolls back the open transaction, ends the

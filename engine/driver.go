@@ -105,18 +105,26 @@ func (c *driverConn) CheckNamedValue(*driver.NamedValue) error { return nil }
 
 func (c *driverConn) ExecContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Result, error) {
 	var total Result
-	err := eachStatement(text, len(args), func(text string) error {
+	err := c.conn.eachStatement(ctx, text, len(args), func(text string) error {
 		return c.run(ctx, func() error {
 			result, err := c.conn.execOne(ctx, text, plainArguments(args))
-			total.RowsAffected += result.RowsAffected
+			total.add(result)
 			return err
 		})
 	})
 	if err != nil {
 		return nil, err
 	}
-	return driver.RowsAffected(total.RowsAffected), nil
+	if c.conn.session.speaksMySQL(ctx) {
+		return mysqlResult{total}, nil
+	}
+	return driver.RowsAffected(total.RowsAffected), nil // whose LastInsertId is an error
 }
+
+type mysqlResult struct{ result Result }
+
+func (r mysqlResult) RowsAffected() (int64, error) { return r.result.RowsAffected, nil }
+func (r mysqlResult) LastInsertId() (int64, error) { return r.result.LastInsertID, nil }
 
 func (c *driverConn) QueryContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Rows, error) {
 	err := c.run(ctx, func() (err error) {

@@ -181,3 +181,25 @@ func TestDriverConcurrentTransactions(t *testing.T) {
 	group.Wait()
 	assert.Equal(t, "40", scalar(t, db, "SELECT n FROM t"))
 }
+
+func TestDriverInTheMySQLDialect(t *testing.T) {
+	db := openSQL(t, "", "SELECT 1;; -- nothing more")
+	db.SetMaxOpenConns(1)
+	_, err := db.Exec(`ALTER SESSION SET DIALECT = 'MYSQL';
+		CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, s TEXT);
+		# a comment; with a semicolon
+		INSERT INTO t (s) VALUES ("a\";b"), ('c');
+		DELETE FROM t # not all; just one
+		WHERE s = 'c'; # done`)
+	require.NoError(t, err)
+	assert.Equal(t, `a";b`, scalar(t, db, "SELECT GROUP_CONCAT(s) FROM t"))
+
+	tx := begin(t, db)
+	result, err := tx.Exec("INSERT INTO t (s) VALUES (?)", "d")
+	require.NoError(t, err)
+	id, err := result.LastInsertId()
+	require.NoError(t, err)
+	assert.EqualValues(t, 3, id)
+	require.NoError(t, tx.Rollback())
+	assert.Equal(t, "1", scalar(t, db, "SELECT COUNT(*) FROM t"))
+}

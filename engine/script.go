@@ -1,40 +1,61 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"io"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
 )
 
-// eachStatement runs the statements of a script, up to the first that fails.
-func eachStatement(script string, arguments int, run func(text string) error) error {
+// eachStatement runs the statements of a script, up to the first that fails. It
+// finds the end of each only after the one before has run, which may change the dialect.
+func (c *Conn) eachStatement(ctx context.Context, script string, arguments int, run func(text string) error) error {
 	if !strings.Contains(script, ";") {
 		return run(script)
 	}
-	var sources []syntax.Source
-	for splitter := syntax.NewSplitter(strings.NewReader(script)); ; {
-		source, err := splitter.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return err
-		}
-		sources = append(sources, source)
-	}
-	switch {
-	case len(sources) <= 1:
+	whole := strings.TrimRightFunc(script, unicode.IsSpace)
+	switch _, _, rest := c.cut(ctx, whole); {
+	case c.isEmpty(ctx, rest):
 		return run(script)
 	case arguments > 0:
-		return sqlerr.At(sources[1].Start, sqlerr.Invalid, "arguments can be given to only one statement at a time")
+		return sqlerr.New(sqlerr.Invalid, "arguments can be given to only one statement at a time")
 	}
-	for _, source := range sources {
-		if err := run(source.Text); err != nil {
-			return source.Locate(err)
+	for remaining := whole; remaining != ""; {
+		skipped, first, rest := c.cut(ctx, remaining)
+		if !c.isEmpty(ctx, first) {
+			if err := run(first); err != nil {
+				before := whole[:len(whole)-len(remaining)+skipped]
+				return syntax.Source{Text: first, Start: positionAfter(before)}.Locate(err)
+			}
 		}
+		remaining = rest
 	}
 	return nil
+}
+
+// cut also returns how many bytes come before the first statement. The script must not end in a space.
+func (c *Conn) cut(ctx context.Context, script string) (skipped int, first, rest string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	trimmed := strings.TrimSpace(c.session.trim(ctx, script))
+	first, rest = c.session.cut(ctx, trimmed)
+	return len(script) - len(trimmed), first, rest
+}
+
+// isEmpty reports whether text has nothing but comments and semicolons.
+func (c *Conn) isEmpty(ctx context.Context, text string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, err := syntax.NewSplitter(strings.NewReader(c.session.trim(ctx, text))).Next()
+	return errors.Is(err, io.EOF)
+}
+
+func positionAfter(text string) sqlerr.Position {
+	lastLine := text[strings.LastIndexByte(text, '\n')+1:]
+	return sqlerr.Position{Line: 1 + strings.Count(text, "\n"), Column: 1 + utf8.RuneCountInString(lastLine)}
 }
