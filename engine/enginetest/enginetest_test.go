@@ -87,6 +87,16 @@ func TestAssertModeSaysWhy(t *testing.T) {
 	assert.Regexp(t, `^the refresh mode of TOTALS is FULL, not INCREMENTAL: .*RANDOM.*\nthere is no dynamic table TOTAL_$`, failures)
 }
 
+func TestHelpersWorkInTheMySQLDialect(t *testing.T) {
+	db := enginetest.New(t, pipeline, "ALTER SESSION SET DIALECT = 'MYSQL'", `INSERT INTO sales VALUES ("north", 1)`)
+	db.Advance(time.Minute)
+	db.AssertRows("SELECT * FROM `totals`", "north | 1.00")
+	db.Exec("DELETE FROM sales LIMIT 1")
+	db.Refresh("totals")
+	db.AssertRows("SELECT * FROM totals")
+	db.AssertMode("public.totals", "INCREMENTAL")
+}
+
 func TestAFailedStatementStopsTheTest(t *testing.T) {
 	for want, step := range map[string]func(*enginetest.DB){
 		"in: SELECT 1 / 0":   func(db *enginetest.DB) { db.Exec("SELECT 1 / 0") },
