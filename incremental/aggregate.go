@@ -92,7 +92,7 @@ func (a *aggregate) run(ctx context.Context, out sink) error {
 	if a.x.oneOff() && len(a.values) == 0 && !tables.spilled() {
 		return tables.emitResults(ctx, out)
 	}
-	if err := tables.seal(); err != nil {
+	if err := tables.seal(ctx); err != nil {
 		return err
 	}
 	defer a.partials.Close()
@@ -108,11 +108,15 @@ func (a *aggregate) run(ctx context.Context, out sink) error {
 			}
 		}
 	}
-	return a.updateAll(ctx, out)
+	return a.x.byRanges(ctx, out, a.partials, groupOfPartial, func(ctx context.Context, keys arrangement.Range) error {
+		return a.updateRange(ctx, keys, out)
+	})
 }
 
-func (a *aggregate) updateAll(ctx context.Context, out sink) error {
-	partials, stored, writer := a.partials.Change(), a.groups.Before(), a.groups.Writer()
+func groupOfPartial(key []byte) []byte { return key[:len(key)-serialLength] }
+
+func (a *aggregate) updateRange(ctx context.Context, keys arrangement.Range, out sink) error {
+	partials, stored, writer := a.partials.ChangeIn(keys), a.groups.Before(), a.groups.Writer()
 	var touched touchedGroups
 	for partials.First(); partials.Valid(); {
 		if err := ctx.Err(); err != nil {
@@ -140,7 +144,7 @@ func (a *aggregate) updateAll(ctx context.Context, out sink) error {
 func (a *aggregate) readGroups(touched *touchedGroups, partials, stored *arrangement.Cursor) {
 	t := touchedGroups{keys: touched.keys[:0], stored: touched.stored[:0], states: touched.states[:0], partials: touched.partials[:0]}
 	for group := int32(0); group < vector.BatchSize && partials.Valid(); group++ {
-		key := partials.Key()[:len(partials.Key())-serialLength]
+		key := groupOfPartial(partials.Key())
 		var state []byte
 		var rows int64
 		if !a.x.Initial && stored.Find(key) {

@@ -3,6 +3,7 @@ package incremental
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"slices"
 	"sync/atomic"
 
@@ -118,11 +119,17 @@ func (g *groupTables) spill(t *groupTable) {
 func (g *groupTables) spilled() bool { return g.serials.Load() > 0 }
 
 // seal moves every table to the partials, and sorts them.
-func (g *groupTables) seal() error {
-	for _, t := range g.tables.all {
-		g.spill(t)
+func (g *groupTables) seal(ctx context.Context) error {
+	tables := g.tables.all
+	if len(tables) == 1 {
+		g.spill(tables[0])
+		return g.partials.Seal()
 	}
-	return g.partials.Seal()
+	err := inParallel(ctx, len(tables), func(_ context.Context, i int) error {
+		g.spill(tables[i])
+		return nil
+	})
+	return errors.Join(err, g.partials.Seal())
 }
 
 func (g *groupTables) release() {

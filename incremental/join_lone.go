@@ -42,12 +42,14 @@ func (j *join) mergeLoneRows(ctx context.Context, side *joinSide, out sink) erro
 			return j.emitLone(out, side, func(c joinColumn) *vector.Vector { return decoded[c.field] }, weights, matched)
 		}}
 	}
-	l := &loneRows{
-		side: side, change: side.rows.Change(), both: side.rows.Both(),
-		witnessChange: witness.Change(), hadMatch: witness.Before(), hasMatch: witness.After(),
-		fields: fields, matched: emitter(true), unmatched: emitter(false),
-	}
-	return l.run(ctx)
+	return j.byKeyRanges(ctx, out, func(ctx context.Context, keys arrangement.Range) error {
+		l := &loneRows{
+			side: side, change: side.rows.ChangeIn(keys), both: side.rows.Both(),
+			witnessChange: witness.ChangeIn(keys), hadMatch: witness.Before(), hasMatch: witness.After(),
+			fields: fields, matched: emitter(true), unmatched: emitter(false),
+		}
+		return l.run(ctx)
+	})
 }
 
 func (l *loneRows) run(ctx context.Context) error {

@@ -23,7 +23,8 @@ func (j *join) merge(ctx context.Context, out sink) error {
 		return nil
 	}
 	if j.node.Kind.OutputsPairs() || j.condition != nil {
-		if err := newPairing(ctx, j, out).run(); err != nil {
+		err := j.byKeyRanges(ctx, out, func(ctx context.Context, keys arrangement.Range) error { return newPairing(ctx, j, keys, out).run() })
+		if err != nil {
 			return err
 		}
 	}
@@ -32,6 +33,17 @@ func (j *join) merge(ctx context.Context, out sink) error {
 	}
 	return j.mergeLoneRows(ctx, j.right, out)
 }
+
+// byKeyRanges divides the join keys by the side that changes more.
+func (j *join) byKeyRanges(ctx context.Context, out sink, work func(context.Context, arrangement.Range) error) error {
+	side := j.left
+	if j.right.rows.ChangeLen() > side.rows.ChangeLen() {
+		side = j.right
+	}
+	return j.x.byRanges(ctx, out, side.rows.Arrangement, side.joinKey, work)
+}
+
+func (s *joinSide) joinKey(key []byte) []byte { return s.rows.prefix(key, len(s.keys)) }
 
 func (j *join) arrange(ctx context.Context, side *joinSide, out sink) error {
 	err := side.input.run(ctx, sink{concurrent: true, wanted: j.wantedOf(side, out.wanted), consume: func(batch *vector.Batch) error {
@@ -74,10 +86,10 @@ type weightedKey struct {
 	before, after int64
 }
 
-func newPairing(ctx context.Context, j *join, out sink) *pairing {
+func newPairing(ctx context.Context, j *join, keys arrangement.Range, out sink) *pairing {
 	p := &pairing{ctx: ctx, join: j, out: out, left: pairingSide{joinSide: j.left}, right: pairingSide{joinSide: j.right}}
 	for _, side := range p.sides() {
-		side.change, side.both = side.rows.Change(), side.rows.Both()
+		side.change, side.both = side.rows.ChangeIn(keys), side.rows.Both()
 		if side.matches != nil {
 			side.matchWriter = side.matches.Writer()
 		}
@@ -91,7 +103,7 @@ func (p *pairing) sides() [2]*pairingSide { return [2]*pairingSide{&p.left, &p.r
 
 func (s *pairingSide) noteKey() {
 	if s.change.Valid() {
-		s.changedKey = s.rows.prefix(s.change.Key(), len(s.keys))
+		s.changedKey = s.joinKey(s.change.Key())
 	}
 }
 

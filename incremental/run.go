@@ -51,8 +51,8 @@ type Read struct {
 	Workers int
 }
 
-// Run passes the change of root's output to emit, one batch at a time and in
-// order if the plan sorts. The weights of an initial step are all positive.
+// Run passes the change of root's output to emit, one batch at a time, and in order if
+// a one-off query sorts. The weights of an initial step are all positive.
 func Run(ctx context.Context, root plan.Node, step Step, emit func(*vector.Batch) error) (stats Stats, err error) {
 	defer sqlerr.Recover(&err)
 	step.Initial = step.Initial || step.State == nil
@@ -65,7 +65,11 @@ func Run(ctx context.Context, root plan.Node, step Step, emit func(*vector.Batch
 	if err != nil {
 		return Stats{}, err
 	}
-	err = op.run(ctx, sink{consume: emit})
+	out := sink{consume: emit}
+	if !x.oneOff() {
+		out = out.shared() // A change has no order.
+	}
+	err = op.run(ctx, out)
 	return Stats{RowsRead: x.rowsRead.Load(), root: x.building.inputs[0]}, err
 }
 

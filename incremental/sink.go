@@ -4,10 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/dyntab/dyntab/internal/expr"
-	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/vector"
 )
 
@@ -117,29 +114,4 @@ func (p *perWorker[T]) use(work func(*T) error) error {
 	defer p.mu.Unlock()
 	p.idle = append(p.idle, local)
 	return err
-}
-
-// sideBySide runs independent parts of a plan. In an initial step they take turns,
-// since each keeps all the workers busy; the small parts of a later step run at once.
-func (x *execution) sideBySide(ctx context.Context, parts ...func(context.Context) error) error {
-	if !x.Initial && x.Workers > 1 {
-		return inParallel(ctx, parts)
-	}
-	for _, part := range parts {
-		if err := part(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func inParallel(ctx context.Context, parts []func(context.Context) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for _, part := range parts {
-		group.Go(func() (err error) {
-			defer sqlerr.Recover(&err)
-			return part(ctx)
-		})
-	}
-	return group.Wait()
 }

@@ -43,7 +43,13 @@ func (t *topK) run(ctx context.Context, out sink) error {
 	if err := t.fill(ctx, out.wanted.on(t.node.Partition)); err != nil {
 		return err
 	}
-	ranked, change, both := t.newRankedRows(ctx, out), t.rows.Change(), t.rows.Both()
+	return t.x.byRanges(ctx, out, t.rows.Arrangement, t.partition, func(ctx context.Context, keys arrangement.Range) error {
+		return t.updateRange(ctx, keys, out)
+	})
+}
+
+func (t *topK) updateRange(ctx context.Context, keys arrangement.Range, out sink) error {
+	ranked, change, both := t.newRankedRows(ctx, out), t.rows.ChangeIn(keys), t.rows.Both()
 	for change.First(); change.Valid(); {
 		if err := ctx.Err(); err != nil {
 			return err

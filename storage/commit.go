@@ -46,7 +46,7 @@ func (tx *Tx) Prepare(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if tx.bulk.spilled {
+	if tx.bulk.isLarge() {
 		return tx.store.writeFiles(ctx, &tx.bulk)
 	}
 	return nil

@@ -174,15 +174,19 @@ func (e *editor) finish() error {
 }
 
 func (e *editor) writeBlock(rows *rowsort.Chunk) error {
-	data, extent := rows.Block(), &e.next.Extent
-	extent.LastSegment, extent.Bytes = extent.LastSegment+1, extent.Bytes+int64(len(data))
+	extent := &e.next.Extent
+	size, err := e.out.addBlock(blockSpace.key(e.old.id, extent.LastSegment+1), rows)
+	if err != nil {
+		return err
+	}
+	extent.LastSegment, extent.Bytes = extent.LastSegment+1, extent.Bytes+int64(size)
 	s := &segment{
-		id: extent.LastSegment, rows: rows.Len(), size: len(data),
+		id: extent.LastSegment, rows: rows.Len(), size: size,
 		first: bytes.Clone(rows.Key(0)), bounds: block.BoundsOf(e.old.schema.Columns, rows.Batch),
 	}
 	e.next.segments = append(e.next.segments, s)
 	e.out.set(segmentSpace.key(e.old.id, s.id), s.encode())
-	return e.out.add(setKey, blockSpace.key(e.old.id, s.id), data)
+	return nil
 }
 
 // writeRecent stages an entry for each key of a change: the row's weight and values, or nothing if it is gone.

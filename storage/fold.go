@@ -94,7 +94,7 @@ func (s *Store) fold(ctx context.Context, id uint64) (folded bool, err error) {
 		return false, nil
 	}
 	writes := &staged{spill: s.newSpill()}
-	defer writes.spill.discard()
+	defer writes.discard()
 	e := newEditor(snapshot, t, writes)
 	defer e.close()
 	for _, position := range s.dueSegments(t) {

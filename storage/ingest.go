@@ -1,19 +1,26 @@
 package storage
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dyntab/dyntab/internal/sqlerr"
 )
 
 // maxFileBytes keeps a later compaction from having to rewrite much at once.
-const maxFileBytes = 32 << 20
+const maxFileBytes = 16 << 20
+
+// writeBufferBytes is how much of a file goes to the system at once, and is then flushed in the background.
+const writeBufferBytes = 512 << 10
 
 // flush makes the staged writes take effect, all or none.
 func (s *Store) flush(writes *staged, durability durability) error {
@@ -68,14 +75,19 @@ func (s *Store) ingest(writes *staged) error {
 // must not overlap, so none holds keys of two owners, and each owner's keys must
 // all be written by one call.
 func (s *Store) writeFiles(ctx context.Context, from *staged) error {
-	for writes := from.take(); len(writes) > 0; {
-		n := fileLength(writes)
-		path := s.temporaryPath()
-		from.files = append(from.files, path)
-		if err := s.writeFile(ctx, path, from, writes[:n]); err != nil {
-			return fmt.Errorf("writing a large transaction: %w", err)
-		}
-		writes = writes[n:]
+	group, ctx := errgroup.WithContext(ctx)
+	// One more than the cores, since each ends by waiting for the disk.
+	group.SetLimit(runtime.GOMAXPROCS(0) + 1)
+	for rest := from.take(); len(rest) > 0; {
+		path, writes := s.temporaryPath(), rest[:fileLength(rest)]
+		from.files, rest = append(from.files, path), rest[len(writes):]
+		group.Go(func() (err error) {
+			defer sqlerr.Recover(&err)
+			return s.writeFile(ctx, path, from, writes)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return fmt.Errorf("writing a large transaction: %w", err)
 	}
 	return nil
 }
@@ -100,7 +112,8 @@ func (s *Store) writeFile(ctx context.Context, path string, from *staged, writes
 	if err != nil {
 		return err
 	}
-	table := sstable.NewWriter(objstorageprovider.NewFileWritable(file), s.pebbleOptions.MakeWriterOptions(0, s.db.TableFormat()))
+	file = vfs.NewSyncingFile(file, vfs.SyncingFileOptions{BytesPerSync: writeBufferBytes})
+	table := sstable.NewWriter(&bufferedFile{file, bufio.NewWriterSize(file, writeBufferBytes)}, s.pebbleOptions.MakeWriterOptions(0, s.db.TableFormat()))
 	defer func() { err = errors.Join(err, table.Close()) }()
 	for _, w := range writes {
 		if err := ctx.Err(); err != nil {
@@ -113,10 +126,19 @@ func (s *Store) writeFile(ctx context.Context, path string, from *staged, writes
 	return nil
 }
 
-// discardFiles removes the files that were not ingested. The next Open removes any that resist.
-func (s *Store) discardFiles(writes *staged) {
-	for _, path := range writes.files {
-		_ = s.options.FS.Remove(path)
-	}
-	writes.files = nil
+// bufferedFile is an objstorage.Writable. Pebble's own makes a system call for every 4 KiB.
+type bufferedFile struct {
+	file   vfs.File
+	buffer *bufio.Writer
 }
+
+func (f *bufferedFile) Write(data []byte) error {
+	_, err := f.buffer.Write(data)
+	return err
+}
+
+func (f *bufferedFile) Finish() error {
+	return errors.Join(f.buffer.Flush(), f.file.Sync(), f.file.Close())
+}
+
+func (f *bufferedFile) Abort() { _ = f.file.Close() } // The file is about to be removed.

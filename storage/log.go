@@ -44,9 +44,9 @@ type logWriter struct {
 // newLogWriter takes the stamps of a table that has commit times, and otherwise nil.
 func (e *editor) newLogWriter(keep bool, stamps *stampBook) *logWriter {
 	l := &logWriter{editor: e, entry: logEntry{FirstBlock: e.old.Extent.LogBlocks, InsertedIDs: noIDs, DeletedIDs: noIDs}}
-	store := func(data []byte) error {
+	nextKey := func() []byte {
 		l.entry.Blocks++
-		return e.out.add(setKey, logSpace.key(e.old.id, l.entry.FirstBlock+l.entry.Blocks-1), data)
+		return logSpace.key(e.old.id, l.entry.FirstBlock+l.entry.Blocks-1)
 	}
 	switch {
 	case stamps != nil:
@@ -55,10 +55,13 @@ func (e *editor) newLogWriter(keep bool, stamps *stampBook) *logWriter {
 			if err != nil || !keep {
 				return err
 			}
-			return store(block.Encode(append(slices.Clip(e.next.layout.Columns), commitTimeColumn), timed))
+			return e.out.add(setKey, nextKey(), block.Encode(append(slices.Clip(e.next.layout.Columns), commitTimeColumn), timed))
 		}}
 	case keep:
-		l.blocks = &rowsort.Packer{Rows: e.blockRows, Emit: func(rows *rowsort.Chunk) error { return store(rows.Block()) }}
+		l.blocks = &rowsort.Packer{Rows: e.blockRows, Emit: func(rows *rowsort.Chunk) error {
+			_, err := e.out.addBlock(nextKey(), rows)
+			return err
+		}}
 	}
 	return l
 }

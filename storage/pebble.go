@@ -17,9 +17,10 @@ func pebbleOptions(o Options, lock *pebble.Lock, h *health) *pebble.Options {
 		Lock:               lock,
 		Logger:             h,
 		FormatMajorVersion: pebble.FormatValueSeparation,
-		// Memtables take their memory out of the cache.
-		CacheSize:                   o.MemoryBudget / 2,
-		MemTableSize:                uint64(min(o.MemoryBudget/16, 64<<20)),
+		// Memtables take their memory out of the cache. What is left is for indexes and
+		// small values, since blocks and pages have caches of their own.
+		CacheSize:                   o.MemoryBudget / 9,
+		MemTableSize:                uint64(min(o.MemoryBudget/32, 64<<20)),
 		MemTableStopWritesThreshold: 4,
 		L0StopWritesThreshold:       100,
 		EventListener: &pebble.EventListener{

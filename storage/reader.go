@@ -3,6 +3,7 @@ package storage
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -22,9 +23,11 @@ type segmentReader struct {
 	snapshot     *Snapshot
 	table        *table
 	columns, key []Column
-	decoder      *block.RowDecoder
-	recent       *pebble.Iterator
-	seekKey      []byte
+	// ids are those of columns and key.
+	ids     []block.ColumnID
+	decoder *block.RowDecoder
+	recent  *pebble.Iterator
+	seekKey []byte
 
 	// The rest is the plan of the batch being read: spans of the block, and holes between them for recent rows.
 	spans []block.Span
@@ -36,6 +39,9 @@ func newSegmentReader(snapshot *Snapshot, t *table, columns []Column) *segmentRe
 	r := &segmentReader{snapshot: snapshot, table: t, columns: columns, decoder: block.NewRowDecoder(columns)}
 	for _, position := range t.layout.Key {
 		r.key = append(r.key, t.layout.Columns[position])
+	}
+	for _, column := range slices.Concat(columns, r.key) {
+		r.ids = append(r.ids, column.ID)
 	}
 	return r
 }
@@ -56,7 +62,11 @@ func (r *segmentReader) read(s *segment, ranges []keyRange, withBlock bool) (row
 		return r.merge(s, block.Block{}, ranges)
 	}
 	r.snapshot.store.blocksRead.Add(1)
+	if settled, ok := s.cached(r.ids); ok {
+		return r.merge(s, settled, ranges)
+	}
 	found, err := get(r.snapshot.reader, blockSpace.key(r.table.id, s.id), func(data []byte) (err error) {
+		r.snapshot.store.blocks.offer(s, data, r.ids)
 		rows, err = r.merge(s, block.Open(data), ranges)
 		return err
 	})

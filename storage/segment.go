@@ -21,6 +21,8 @@ type segment struct {
 	bounds     block.Bounds
 	// recent is at least the number of recent entries, in every version that has the segment.
 	recent atomic.Int64
+	// excerpt is what the blockCache holds of the block, or nil.
+	excerpt atomic.Pointer[excerpt]
 }
 
 // noBlocks returns the segments of a table that has no blocks: an empty one with the latest id, which is not saved.

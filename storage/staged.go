@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+
+	"github.com/dyntab/dyntab/storage/rowsort"
 )
 
 type operation uint8
@@ -29,9 +31,9 @@ type write struct {
 type staged struct {
 	writes []write
 	// spill, unless nil, takes the values that do not fit in memory.
-	spill   *spill
-	bytes   int
-	spilled bool
+	spill *spill
+	// bytes is the size of the large values, and reserved the part of it that is held beyond a transaction's own share.
+	bytes, reserved int
 	// files hold the writes that have been made ready to ingest.
 	files []string
 }
@@ -52,14 +54,44 @@ func (s *staged) deleteRange(keys keyRange) {
 // add stages a setKey or setGroup whose value may be large.
 func (s *staged) add(operation operation, key, value []byte) (err error) {
 	w := write{operation: operation, key: key, value: value}
-	if s.bytes += len(value); s.bytes > s.spill.store.options.SpillBytes/2 {
+	switch s.bytes += len(value); {
+	case !s.isLarge():
+	case s.spill.store.scratch.ReserveSpare(int64(cap(value))):
+		s.reserved += cap(value)
+	default:
 		if w.offset, err = s.spill.Append(value); err != nil {
 			return err
 		}
-		w.value, w.size, s.spilled = nil, len(value), true
+		w.value, w.size = nil, len(value)
 	}
 	s.writes = append(s.writes, w)
 	return nil
+}
+
+// addBlock stages rows as a block and returns its size. One that is in the spill file already stays there.
+func (s *staged) addBlock(key []byte, rows *rowsort.Chunk) (size int, err error) {
+	data := rows.Block()
+	offset, spilled := rows.OffsetIn(s.spill)
+	if !spilled {
+		return len(data), s.add(setKey, key, data)
+	}
+	s.bytes += len(data)
+	s.writes = append(s.writes, write{operation: setKey, key: key, offset: offset, size: len(data)})
+	return len(data), nil
+}
+
+// isLarge reports whether the writes should go to Pebble as sorted files, and not through its log.
+func (s *staged) isLarge() bool { return s.bytes > s.spill.store.options.SpillBytes/2 }
+
+// discard frees the memory and the files. The next Open removes any that resist.
+func (s *staged) discard() {
+	store := s.spill.store
+	for _, path := range s.files {
+		_ = store.options.FS.Remove(path)
+	}
+	store.scratch.Release(int64(s.reserved))
+	s.writes, s.files, s.reserved = nil, nil, 0
+	s.spill.discard()
 }
 
 // appendToGroup adds an entry to the value of a setGroup.

@@ -28,6 +28,12 @@ func (p pageStore) Get(key []byte) ([]byte, error) {
 	return p.snapshot.value(p.key(key))
 }
 
+func (p pageStore) Each(start, end []byte, visit func(key, value []byte) error) error {
+	return each(p.snapshot.reader, keyRange{p.key(start), p.key(end)}, func(key, value []byte) error {
+		return visit(key[ownerLength:], value)
+	})
+}
+
 func (p pageStore) Put(key, value []byte) error { return p.tx.bulk.add(setKey, p.key(key), value) }
 
 func (p pageStore) Delete(key []byte) error {

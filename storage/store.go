@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	defaultMemoryBudget = 1 << 30
+	// DefaultMemoryBudget is what an Options.MemoryBudget of 0 means.
+	DefaultMemoryBudget = 1 << 30
 	minMemoryBudget     = 8 << 20
 )
 
@@ -53,7 +54,7 @@ func (o Options) withDefaults() Options {
 		o.FS, o.Dir = vfs.Default, filepath.Clean(o.Dir)
 	}
 	o.Clock = cmp.Or[clock.Clock](o.Clock, clock.Real{})
-	o.MemoryBudget = max(minMemoryBudget, cmp.Or(o.MemoryBudget, defaultMemoryBudget))
+	o.MemoryBudget = max(minMemoryBudget, cmp.Or(o.MemoryBudget, DefaultMemoryBudget))
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.BlockRows = cmp.Or(o.BlockRows, vector.BatchSize)
 	o.SpillBytes = cmp.Or(o.SpillBytes, int(min(o.MemoryBudget/32, 64<<20)))
@@ -74,6 +75,7 @@ type Store struct {
 	folder    folder
 	scratch   *arrangement.Scratch
 	pages     *arrangement.Cache
+	blocks    blockCache
 	lastSpill atomic.Uint64
 
 	rowsRead, blocksRead, keysRead, syncs atomic.Int64
@@ -106,8 +108,10 @@ func (s *Store) open() error {
 	if err := s.load(); err != nil {
 		return errors.Join(err, s.db.Close(), lock.Close())
 	}
-	s.pages = arrangement.NewCache(o.MemoryBudget / 4)
-	s.scratch = arrangement.NewScratch(o.MemoryBudget/4, func() (arrangement.File, error) { return s.newSpill(), nil })
+	s.blocks.budget = int(o.MemoryBudget / 4)
+	s.pages = arrangement.NewCache(o.MemoryBudget / 2)
+	s.scratch = arrangement.NewScratch(o.MemoryBudget*3/8, func() (arrangement.File, error) { return s.newSpill(), nil })
+	s.scratch.BorrowFrom(s.pages)
 	s.startFolder()
 	return nil
 }

@@ -70,8 +70,7 @@ func (tx *Tx) Rollback() {
 		held.release()
 	}
 	tx.store.locks.releaseAll(tx)
-	tx.store.discardFiles(&tx.bulk)
-	tx.spill.discard()
+	tx.bulk.discard()
 	tx.prepared, tx.ended, tx.tables = true, true, nil
 }
 

@@ -53,9 +53,11 @@ func (s *KeySet) Size() int { return 16*len(s.slots) + cap(s.data) + 8*cap(s.end
 // Add returns the number of each key, giving the next free ones to new keys. It reuses the memory of ids.
 func (s *KeySet) Add(keys *Keys, ids []int32) []int32 {
 	ids = slices.Grow(ids[:0], keys.Len())[:keys.Len()]
-	for i := range ids {
-		word, state := keys.word(i)
-		ids[i] = s.add(word, state, keys.At(i))
+	var group probeGroup
+	for start := 0; start < len(ids); start += len(group.words) {
+		for i := range group.load(s, keys, start) {
+			ids[start+i] = s.add(group.words[i], group.states[i], keys.At(start+i))
+		}
 	}
 	return ids
 }
@@ -76,14 +78,42 @@ func (s *KeySet) Find(keys *Keys, ids []int32) []int32 {
 	ids = slices.Grow(ids[:0], keys.Len())[:keys.Len()]
 	for i := range ids {
 		ids[i] = -1
-		if s.slots != nil {
-			word, state := keys.word(i)
-			if slot := s.probe(word, state, keys.At(i)); slot.state != slotEmpty {
-				ids[i] = slot.id
+	}
+	var group probeGroup
+	for start := 0; start < len(ids) && s.slots != nil; start += len(group.words) {
+		for i := range group.load(s, keys, start) {
+			if slot := s.probe(group.words[i], group.states[i], keys.At(start+i)); slot.state != slotEmpty {
+				ids[start+i] = slot.id
 			}
 		}
 	}
 	return ids
+}
+
+// probeGroup is the next few keys to look up.
+type probeGroup struct {
+	words  [64]uint64
+	states [64]slotState
+	// touched is written only so that the reads of the slots are not optimized away.
+	touched slotState
+}
+
+// load takes the keys from start on, and returns how many. It reads their
+// slots in a loop so tight that the cache misses overlap.
+func (g *probeGroup) load(s *KeySet, keys *Keys, start int) int {
+	const slotsInCache = 1 << 13
+	n := min(len(g.words), keys.Len()-start)
+	for i := range n {
+		g.words[i], g.states[i] = keys.word(start + i)
+	}
+	if len(s.slots) > slotsInCache {
+		var touched slotState
+		for _, word := range g.words[:n] {
+			touched |= s.slots[s.home(word)].state
+		}
+		g.touched = touched
+	}
+	return n
 }
 
 func (k *Keys) word(i int) (uint64, slotState) {

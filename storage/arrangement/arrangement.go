@@ -3,8 +3,6 @@ package arrangement
 import (
 	"errors"
 	"sync"
-
-	"github.com/dyntab/dyntab/internal/sqlerr"
 )
 
 // Arrangement is an ordered map from keys to weights and values, during one
@@ -49,39 +47,6 @@ func (a *Arrangement) Seal() error {
 		a.change, a.sealErr = a.consolidate()
 	}
 	return a.sealErr
-}
-
-func (a *Arrangement) consolidate() (*run, error) {
-	a.drainWriters()
-	var runs []*run
-	for _, w := range a.writers {
-		if w.err != nil {
-			return nil, w.err
-		}
-		runs = append(runs, w.runs...)
-	}
-	a.writers = nil
-	if len(runs) == 1 {
-		return runs[0], nil
-	}
-	return merge(runs, a.workspace.newRun(), false)
-}
-
-// drainWriters sorts what the writers still hold, side by side if it is much.
-func (a *Arrangement) drainWriters() {
-	const worthAGoroutine = 64 << 10
-	var group sync.WaitGroup
-	defer group.Wait()
-	for i, w := range a.writers {
-		if w.size < worthAGoroutine || i == len(a.writers)-1 {
-			w.drain()
-			continue
-		}
-		group.Go(func() {
-			defer sqlerr.Recover(&w.err)
-			w.drain()
-		})
-	}
 }
 
 // WasEmpty reports whether nothing was stored before the step. It may be false

@@ -3,6 +3,7 @@ package arrangement
 import (
 	"container/list"
 	"sync"
+	"sync/atomic"
 )
 
 // Cache keeps the pages and fences of a database's stored arrangements in
@@ -13,9 +14,11 @@ import (
 // read since it last came by. A run's fences go after its last page.
 type Cache struct {
 	budget int64
+	// lent is the part of the budget that a Scratch has reserved.
+	lent atomic.Int64
+	used atomic.Int64 // changes only under mu
 
 	mu    sync.Mutex
-	used  int64
 	runs  map[uint64]*contents
 	clock list.List // of *contents; the hand is on the first
 	hand  int       // the page that the hand is on
@@ -27,10 +30,19 @@ func NewCache(budget int64) *Cache {
 }
 
 // Used returns the number of bytes in the cache.
-func (c *Cache) Used() int64 {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.used
+func (c *Cache) Used() int64 { return c.used.Load() }
+
+func (c *Cache) room() int64 { return c.budget - c.lent.Load() }
+
+func (c *Cache) hasFree(n int64) bool { return c.Used()+n <= c.room() }
+
+// lend gives up n bytes of the budget, or takes them back if n is negative.
+func (c *Cache) lend(n int64) {
+	if c.lent.Add(n); n > 0 && !c.hasFree(0) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.makeRoom()
+	}
 }
 
 func (c *Cache) find(identity uint64) *contents {
@@ -46,7 +58,7 @@ func (c *Cache) addRun(r *contents) {
 	c.register(r)
 	for i := range r.pages {
 		if p := r.pages[i].Load(); p != nil {
-			c.used += p.size()
+			c.used.Add(p.size())
 			r.resident++
 		}
 	}
@@ -60,7 +72,7 @@ func (c *Cache) addPage(r *contents, i int, p *page) {
 		return
 	}
 	c.register(r)
-	c.used += p.size()
+	c.used.Add(p.size())
 	r.resident++
 	c.makeRoom()
 }
@@ -78,7 +90,7 @@ func (c *Cache) register(r *contents) {
 	if r.element == nil {
 		r.element = c.clock.PushBack(r)
 		c.runs[r.identity] = r
-		c.used += r.overhead()
+		c.used.Add(r.overhead())
 	}
 }
 
@@ -94,18 +106,18 @@ func (c *Cache) unregister(r *contents) {
 	}
 	c.clock.Remove(r.element)
 	r.element = nil
-	c.used -= r.overhead()
+	c.used.Add(-r.overhead())
 }
 
 func (c *Cache) evict(r *contents, i int) {
 	if p := r.pages[i].Swap(nil); p != nil {
-		c.used -= p.size()
+		c.used.Add(-p.size())
 		r.resident--
 	}
 }
 
 func (c *Cache) makeRoom() {
-	for c.used > c.budget && c.clock.Len() > 0 {
+	for !c.hasFree(0) && c.clock.Len() > 0 {
 		r := c.clock.Front().Value.(*contents)
 		switch {
 		case r.resident == 0:

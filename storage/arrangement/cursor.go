@@ -40,6 +40,7 @@ type Cursor struct {
 	oldValue  []byte
 	matches   []int // the runs that are on the current key
 
+	keys   Range
 	prefix []byte
 	target []byte // a copy of the last key sought
 	// Going forward, no run has stepped over a key above passed.
@@ -69,7 +70,7 @@ func (c *Cursor) Valid() bool { return c.valid }
 func (c *Cursor) Err() error { return c.err }
 
 // First moves to the first entry.
-func (c *Cursor) First() bool { return c.SeekWithin(nil, nil) }
+func (c *Cursor) First() bool { return c.SeekWithin(nil, c.keys.Low) }
 
 // Last moves to the last entry.
 func (c *Cursor) Last() bool { return c.SeekPrefixLast(nil) }
@@ -174,7 +175,7 @@ func (c *Cursor) stepMatches() {
 
 // settle stops on the nearest entry that the view shows.
 func (c *Cursor) settle() bool {
-	for c.findNearest() && bytes.HasPrefix(c.current.key, c.prefix) {
+	for c.findNearest() && bytes.HasPrefix(c.current.key, c.prefix) && c.keys.endsAfter(c.current.key) {
 		c.counts.read++
 		if c.combine() {
 			c.valid = true

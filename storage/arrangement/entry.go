@@ -5,11 +5,21 @@ import (
 	"encoding/binary"
 )
 
-// entry is encoded, in pages and in a writer's buffer alike, as
+// An entry is encoded, in pages and in a writer's buffer alike, as
 //
-//	key length | key | weight | value length | value
+//	key length and form | key | weight | value length | value
 //
-// with varints for the numbers.
+// with varints for the numbers. The form says how much of the rest is there.
+const (
+	formOne      = iota // the weight is 1
+	formMinusOne        // the weight is -1
+	formWeight
+	formValue
+
+	formBits = 2
+	formMask = 1<<formBits - 1
+)
+
 type entry struct {
 	key    []byte
 	value  []byte
@@ -28,31 +38,48 @@ func (e *entry) absorb(newer *entry) {
 func (e *entry) isVoid() bool { return e.weight == 0 && len(e.value) == 0 }
 
 func appendEntry(dst, key []byte, weight int64, value []byte) []byte {
-	dst = binary.AppendUvarint(dst, uint64(len(key)))
-	dst = append(dst, key...)
-	dst = binary.AppendVarint(dst, weight)
-	dst = binary.AppendUvarint(dst, uint64(len(value)))
-	if len(value) == 0 {
-		return dst
+	form := formWeight
+	switch {
+	case len(value) > 0:
+		form = formValue
+	case weight == 1:
+		form = formOne
+	case weight == -1:
+		form = formMinusOne
 	}
-	return append(dst, value...)
+	dst = append(binary.AppendUvarint(dst, uint64(len(key)<<formBits|form)), key...)
+	if form >= formWeight {
+		dst = binary.AppendVarint(dst, weight)
+	}
+	if form == formValue {
+		dst = append(binary.AppendUvarint(dst, uint64(len(value))), value...)
+	}
+	return dst
 }
 
-// decode points e at the entry that data begins with.
-func (e *entry) decode(data []byte) {
-	length, at := uvarintAt(data, 0)
-	end := at + int(length)
-	e.key = data[at:end:end]
-	zigzag, at := uvarintAt(data, end)
-	e.weight = int64(zigzag>>1) ^ -int64(zigzag&1)
-	length, at = uvarintAt(data, at)
-	end = at + int(length)
-	e.value = data[at:end:end]
+// decode points e at the entry at an offset in data, and returns the offset of the next.
+func (e *entry) decode(data []byte, at int) (next int) {
+	header, at := uvarintAt(data, at)
+	next = at + int(header>>formBits)
+	e.key, e.value = data[at:next:next], nil
+	form := header & formMask
+	if form <= formMinusOne {
+		e.weight = 1 - 2*int64(form)
+		return next
+	}
+	zigzag, next := uvarintAt(data, next)
+	if e.weight = int64(zigzag>>1) ^ -int64(zigzag&1); form == formWeight {
+		return next
+	}
+	length, at := uvarintAt(data, next)
+	next = at + int(length)
+	e.value = data[at:next:next]
+	return next
 }
 
 func entryKey(data []byte) []byte {
-	length, at := uvarintAt(data, 0)
-	return data[at : at+int(length)]
+	header, at := uvarintAt(data, 0)
+	return data[at : at+int(header>>formBits)]
 }
 
 // uvarintAt returns the number at data[at] and the position after it. Unlike

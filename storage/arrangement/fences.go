@@ -42,7 +42,10 @@ func parseFences(data []byte, count int) (fences, error) {
 	return f, nil
 }
 
-func (f *fences) at(i int) []byte { return entryKey(f.data[f.offsets[i]:]) }
+func (f *fences) at(i int) []byte {
+	length, at := uvarintAt(f.data, f.offsets[i])
+	return f.data[at : at+int(length)]
+}
 
 // search returns the page that key belongs to, given that it is not before
 // page low. It is fastest when the answer is near low.

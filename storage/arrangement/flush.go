@@ -71,7 +71,7 @@ func (s *State) replaceRuns(id int, a *Arrangement, keep int) error {
 	if a.change != nil {
 		inputs = append(inputs, a.change)
 	}
-	merged, err := merge(inputs, s.newRun(id, m.nextSequence), keep == 0)
+	merged, err := merge(inputs, Range{}, s.newRun(id, m.nextSequence), keep == 0)
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (s *State) replaceRuns(id int, a *Arrangement, keep int) error {
 func (s *State) newRun(id int, sequence uint64) *runBuilder {
 	r := &run{}
 	return newRunBuilder(r, s.scratch.pageSize, func(i int, p *page) (bool, error) {
-		return r.bytes <= s.cache.budget/2, s.store.Put(storeKey(id, sequence, uint32(i)), p.data)
+		return r.bytes <= s.cache.room()/2, s.store.Put(storeKey(id, sequence, uint32(i)), p.data)
 	})
 }
 

@@ -19,6 +19,8 @@ func storeKey(id int, sequence uint64, page uint32) []byte {
 	return binary.BigEndian.AppendUint32(key, page)
 }
 
+func pageOf(key []byte) int { return int(binary.BigEndian.Uint32(key[len(key)-4:])) }
+
 // manifest is the root of a stored arrangement.
 type manifest struct {
 	nextSequence uint64

@@ -22,28 +22,29 @@ func (s *mergeSource) before(other *mergeSource) bool {
 // leave it hundreds of them, which is why it is not a Cursor.
 type merger struct {
 	heap []*mergeSource
+	keys Range
 	err  error
 }
 
-// merge consumes runs, given oldest first, and builds their sum. If nothing is
-// older than they are, an entry of weight 0 has nothing to update and is dropped.
-func merge(runs []*run, out *runBuilder, oldest bool) (*run, error) {
-	m, err := newMerger(runs)
+// merge consumes a range of the runs, given oldest first, and builds its sum. If nothing
+// is older than they are, an entry of weight 0 has nothing to update and is dropped.
+func merge(runs []*run, keys Range, out *runBuilder, oldest bool) (*run, error) {
+	m, err := newMerger(runs, keys)
 	if err != nil {
 		return nil, err
 	}
-	for len(m.heap) > 0 && m.err == nil && out.err == nil {
+	for len(m.heap) > 0 && m.err == nil && out.err == nil && keys.endsAfter(m.heap[0].key) {
 		top := m.heap[0]
 		if m.leadsByWholePage(out.pageSize) && (!oldest || !top.page.hasUpdates()) {
 			out.adopt(top.page)
-			m.advance(top.page.count)
+			m.advanceTo(len(top.page.entries))
 			continue
 		}
 		sum, head := top.entry, top.head
-		m.advance(1)
+		m.advanceTo(top.next)
 		for len(m.heap) > 0 && m.heap[0].head == head && bytes.Equal(m.heap[0].key, sum.key) {
 			sum.absorb(&m.heap[0].entry)
-			m.advance(1)
+			m.advanceTo(m.heap[0].next)
 		}
 		if sum.weight != 0 || !oldest && !sum.isVoid() {
 			out.add(&sum)
@@ -55,15 +56,16 @@ func merge(runs []*run, out *runBuilder, oldest bool) (*run, error) {
 	return out.finish()
 }
 
-func newMerger(runs []*run) (*merger, error) {
-	m := &merger{heap: make([]*mergeSource, len(runs))}
+func newMerger(runs []*run, keys Range) (*merger, error) {
+	m := &merger{keys: keys}
 	for age, r := range runs {
-		s := &mergeSource{runCursor: runCursor{run: r, consuming: true}, age: age}
-		if s.seek(nil); s.err != nil {
+		s := &mergeSource{runCursor: runCursor{run: r, consumes: r.pagesOnlyIn(keys)}, age: age}
+		if s.seek(keys.Low); s.err != nil {
 			return nil, s.err
 		}
-		s.head = keyHead(s.key)
-		m.heap[age] = s
+		if s.valid {
+			s.head, m.heap = keyHead(s.key), append(m.heap, s)
+		}
 	}
 	for i := len(m.heap) / 2; i >= 0; i-- {
 		m.siftDown(i)
@@ -75,22 +77,38 @@ func newMerger(runs []*run) (*merger, error) {
 // filled page that no other source reaches into.
 func (m *merger) leadsByWholePage(pageSize int) bool {
 	top := m.heap[0]
-	if top.position != 0 || len(top.page.data) < pageSize/2 {
+	if top.at != 0 || len(top.page.data) < pageSize/2 {
 		return false
 	}
-	last := top.page.key(top.page.count - 1)
+	last := top.page.key(top.page.last())
 	for _, rival := range m.heap[1:min(3, len(m.heap))] {
 		if bytes.Compare(rival.key, last) <= 0 {
 			return false
 		}
 	}
-	return true
+	return m.keys.endsAfter(last)
 }
 
-// advance moves the first source past n entries of its page.
-func (m *merger) advance(n int) {
+// pageSpan is the pages from first up to but not including end.
+type pageSpan struct{ first, end int }
+
+// pagesOnlyIn returns the pages that the merge of no other range reads. That of
+// the range below ends by reading one entry beyond it, which may be on the next page.
+func (r *run) pagesOnlyIn(keys Range) pageSpan {
+	span := pageSpan{end: r.pageCount}
+	if keys.Low != nil {
+		span.first = r.fences.search(keys.Low, 0) + 2
+	}
+	if keys.High != nil {
+		span.end = r.fences.search(keys.High, 0)
+	}
+	return span
+}
+
+// advanceTo moves the first source to an offset in its page.
+func (m *merger) advanceTo(offset int) {
 	top := m.heap[0]
-	if top.moveTo(top.position + n); top.valid {
+	if top.moveTo(offset); top.valid {
 		top.head = keyHead(top.key)
 	} else {
 		if top.err != nil {

@@ -103,9 +103,29 @@ func randomStep(t *testing.T, random *rand.Rand, db *database, before model) mod
 		checkCursor(t, random, a.Before(), before.rows(exists))
 		checkCursor(t, random, a.After(), after.rows(exists))
 		checkCursor(t, random, a.Change(), change.rows(func(r row) bool { return exists(r) || r.value != "" }))
+		checkSplit(t, random, a, change.rows(func(r row) bool { return exists(r) || r.value != "" }))
 		checkCursor(t, random, a.Both(), both.rows(func(r row) bool { return exists(r) || r.oldWeight != 0 }))
 	})
 	return after
+}
+
+// checkSplit requires that the ranges together show the change, and that none divides a group.
+func checkSplit(t *testing.T, random *rand.Rand, a *Arrangement, rows []row) {
+	group := func(key []byte) []byte { return key[:min(len(key), 2)] }
+	ranges, err := a.Split(1+random.IntN(5), group)
+	require.NoError(t, err)
+	rangeOf := map[string]int{}
+	for i, keys := range ranges {
+		c := a.ChangeIn(keys)
+		for ok := c.First(); ok; ok = c.Next() {
+			require.True(t, shows(c, rows[0]))
+			if earlier, seen := rangeOf[string(group(c.Key()))]; seen {
+				require.Equal(t, earlier, i)
+			}
+			rows, rangeOf[string(group(c.Key()))] = rows[1:], i
+		}
+	}
+	require.Empty(t, rows)
 }
 
 func checkCursor(t *testing.T, random *rand.Rand, c *Cursor, rows []row) {

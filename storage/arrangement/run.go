@@ -1,9 +1,13 @@
 package arrangement
 
 import (
+	"bytes"
 	"container/list"
 	"sync/atomic"
 )
+
+// readAheadPages is how many pages a miss reads while the cache has room to spare.
+const readAheadPages = 32
 
 // runInfo is what a manifest records of a run.
 type runInfo struct {
@@ -30,8 +34,13 @@ type contents struct {
 type run struct {
 	*contents
 	read      func(page int) ([]byte, error)
-	cache     *Cache
 	workspace *workspace
+	// firstKey and lastKey are known only for a run that this step built.
+	firstKey, lastKey []byte
+
+	cache *Cache
+	// readSpan passes some stored pages to use, faster than read would one by one.
+	readSpan func(span pageSpan, use func(page int, data []byte) error) error
 }
 
 // page returns page i and keeps it in the cache.
@@ -42,11 +51,37 @@ func (r *run) page(i int) (*page, error) {
 		}
 		return p, nil
 	}
+	if r.cache != nil && r.pageCount > 1 && r.cache.hasFree(readAheadPages*r.bytes/int64(r.pageCount)) {
+		return r.readAround(i)
+	}
 	p, err := r.load(i)
 	if err == nil && r.cache != nil {
 		r.cache.addPage(r.contents, i, p)
 	}
 	return p, err
+}
+
+// readAround returns page i, and caches its neighbours too. Scattered changes would
+// otherwise take many refreshes to warm a large run, at several times the cost for each page.
+func (r *run) readAround(i int) (wanted *page, err error) {
+	first := i - i%readAheadPages
+	err = r.readSpan(pageSpan{first, min(first+readAheadPages, r.pageCount)}, func(j int, data []byte) error {
+		if j != i && r.pages[j].Load() != nil {
+			return nil
+		}
+		p, err := parsePage(bytes.Clone(data))
+		if err != nil {
+			return err
+		}
+		if r.cache.addPage(r.contents, j, p); j == i {
+			wanted = p
+		}
+		return nil
+	})
+	if err == nil && wanted == nil {
+		err = ErrCorrupt
+	}
+	return wanted, err
 }
 
 // take returns page i to a merge, which is the last to read it.
@@ -81,7 +116,6 @@ type runBuilder struct {
 	pending pageBuilder
 	kept    []*page
 	fences  []byte
-	lastKey []byte
 	err     error
 }
 
@@ -104,7 +138,7 @@ func (b *runBuilder) adopt(p *page) {
 }
 
 func (b *runBuilder) endPage() {
-	if len(b.pending.offsets) == 0 {
+	if b.pending.count == 0 {
 		return
 	}
 	p, err := parsePage(b.pending.finish())
@@ -118,11 +152,13 @@ func (b *runBuilder) appendPage(p *page) {
 	if b.err != nil {
 		return
 	}
-	if len(b.kept) > 0 {
-		b.fences = appendFence(b.fences, b.lastKey, p.key(0))
+	if len(b.kept) == 0 {
+		b.run.firstKey = bytes.Clone(p.key(0))
+	} else {
+		b.fences = appendFence(b.fences, b.run.lastKey, p.key(0))
 	}
-	b.lastKey = p.key(p.count - 1)
-	b.run.entries += int64(p.count)
+	b.run.lastKey = append(b.run.lastKey[:0], p.key(p.last())...)
+	b.run.entries += int64(p.count())
 	b.run.bytes += p.size()
 	var keep bool
 	if keep, b.err = b.place(len(b.kept), p); !keep {

@@ -1,5 +1,7 @@
 package arrangement
 
+import "bytes"
+
 // runCursor is a position in one run: on an entry, or off either end. After an
 // error it is never on an entry.
 type runCursor struct {
@@ -7,11 +9,12 @@ type runCursor struct {
 	valid bool
 
 	run       *run
-	consuming bool // a merge is reading the run for the last time
+	consumes  pageSpan // what a merge is reading for the last time
 	page      *page
 	pageIndex int
-	position  int
-	err       error
+	// at and next are the offsets in the page of the current entry and of the one after it.
+	at, next int
+	err      error
 }
 
 // seek moves to the first entry at or after key.
@@ -23,53 +26,62 @@ func (c *runCursor) seek(key []byte) {
 
 // seekAhead is seek for a key above the current entry's.
 func (c *runCursor) seekAhead(key []byte) {
-	index, low := c.run.fences.search(key, c.pageIndex), 0
+	const nearby = 2 // Where the keys sought are dense, a step or two saves the search.
+	for i := 0; i < nearby && c.next < len(c.page.entries); i++ {
+		if c.moveTo(c.next); bytes.Compare(c.key, key) >= 0 {
+			return
+		}
+	}
+	index, from := c.run.fences.search(key, c.pageIndex), 0
 	if index == c.pageIndex {
-		low = c.position + 1
+		from = c.next
 	}
 	if c.turnTo(index) {
-		c.moveTo(c.page.search(key, low))
+		c.moveTo(c.page.search(key, from))
 	}
 }
 
 // seekBefore moves to the last entry before key.
 func (c *runCursor) seekBefore(key []byte) {
 	if c.turnTo(c.run.fences.search(key, 0)) {
-		c.moveTo(c.page.search(key, 0) - 1)
+		c.moveTo(c.page.before(c.page.search(key, 0)))
 	}
 }
 
 func (c *runCursor) last() {
 	if c.turnTo(c.run.pageCount - 1) {
-		c.moveTo(c.page.count - 1)
+		c.moveTo(c.page.last())
 	}
 }
 
-// step moves one entry forward (+1) or back (-1), also from off an end.
+// step moves one entry forward or backward, also from off an end.
 func (c *runCursor) step(direction int) {
-	if c.err == nil {
-		c.moveTo(c.position + direction)
+	switch {
+	case c.err != nil:
+	case direction == forward:
+		c.moveTo(c.next)
+	default:
+		c.moveTo(c.page.before(c.at))
 	}
 }
 
-// moveTo moves to a position in the current page, or just outside it.
-func (c *runCursor) moveTo(position int) {
-	switch {
-	case position >= c.page.count:
+// moveTo moves to an offset in the current page, or just outside it.
+func (c *runCursor) moveTo(offset int) {
+	switch end := len(c.page.entries); {
+	case offset >= end:
 		if c.pageIndex+1 == c.run.pageCount || !c.turnTo(c.pageIndex+1) {
-			c.position, c.valid = c.page.count, false
+			c.at, c.next, c.valid = end, end, false
 			return
 		}
-		position = 0
-	case position < 0:
+		offset = 0
+	case offset < 0:
 		if c.pageIndex == 0 || !c.turnTo(c.pageIndex-1) {
-			c.position, c.valid = -1, false
+			c.at, c.next, c.valid = -1, 0, false
 			return
 		}
-		position = c.page.count - 1
+		offset = c.page.last()
 	}
-	c.position, c.valid = position, true
-	c.decode(c.page.at(position))
+	c.at, c.next, c.valid = offset, c.decode(c.page.entries, offset), true
 }
 
 func (c *runCursor) turnTo(index int) bool {
@@ -80,7 +92,7 @@ func (c *runCursor) turnTo(index int) bool {
 		return true
 	}
 	fetch := c.run.page
-	if c.consuming {
+	if c.consumes.first <= index && index < c.consumes.end {
 		fetch = c.run.take
 	}
 	p, err := fetch(index)

@@ -23,6 +23,8 @@ type Scratch struct {
 	used     atomic.Int64
 	create   func() (File, error)
 	pageSize int
+	// lender, unless nil, has the use of what is not reserved.
+	lender *Cache
 }
 
 // NewScratch returns a Scratch of budget bytes that makes its spill files with
@@ -31,11 +33,25 @@ func NewScratch(budget int64, create func() (File, error)) *Scratch {
 	return &Scratch{budget: budget, create: create, pageSize: defaultPageSize}
 }
 
+// BorrowFrom makes what is reserved come out of the budget of a cache. Call it before any reservation.
+func (s *Scratch) BorrowFrom(cache *Cache) { s.lender = cache }
+
 // Reserve takes n bytes from the budget, or takes nothing and returns false.
 func (s *Scratch) Reserve(n int64) bool { return s.reserveBelow(n, s.budget) }
 
 // Release returns n reserved bytes to the budget.
-func (s *Scratch) Release(n int64) { s.used.Add(-n) }
+func (s *Scratch) Release(n int64) { s.take(-n) }
+
+func (s *Scratch) take(n int64) {
+	s.used.Add(n)
+	s.borrow(n)
+}
+
+func (s *Scratch) borrow(n int64) {
+	if s.lender != nil {
+		s.lender.lend(n)
+	}
+}
 
 // Budget returns the number of bytes that may be reserved in all.
 func (s *Scratch) Budget() int64 { return s.budget }
@@ -52,14 +68,15 @@ func (s *Scratch) reserveBelow(n, limit int64) bool {
 		s.used.Add(-n)
 		return false
 	}
+	s.borrow(n)
 	return true
 }
 
-// reservePage leaves a quarter of the budget to writers, whose runs would
-// otherwise become tiny once pages had filled the memory.
-func (s *Scratch) reservePage(n int64) bool {
+// ReserveSpare is Reserve for finished data, which costs little to spill. It leaves a
+// quarter of the budget to writers, whose runs would otherwise become tiny.
+func (s *Scratch) ReserveSpare(n int64) bool {
 	if s.create == nil {
-		s.used.Add(n)
+		s.take(n)
 		return true
 	}
 	return s.reserveBelow(n, s.budget-s.budget/4)
@@ -86,7 +103,7 @@ func (w *workspace) newRun() *runBuilder {
 	r.read = func(i int) ([]byte, error) { return w.read(extents[i]) }
 	return newRunBuilder(r, w.scratch.pageSize, func(_ int, p *page) (keep bool, err error) {
 		var at extent
-		if keep = w.scratch.reservePage(p.size()); keep {
+		if keep = w.scratch.ReserveSpare(p.size()); keep {
 			w.reserved.Add(p.size())
 		} else {
 			at, err = w.spill(p.data)

@@ -75,10 +75,20 @@ func (s *State) load(id int) (*Arrangement, error) {
 		if err != nil {
 			return nil, err
 		}
-		read := func(i int) ([]byte, error) { return s.store.Get(storeKey(id, info.sequence, uint32(i))) }
-		a.stored = append(a.stored, &run{contents: c, cache: s.cache, read: read})
+		a.stored = append(a.stored, s.storedRun(id, c))
 	}
 	return a, nil
+}
+
+func (s *State) storedRun(id int, c *contents) *run {
+	key := func(page int) []byte { return storeKey(id, c.sequence, uint32(page)) }
+	return &run{
+		contents: c, cache: s.cache,
+		read: func(page int) ([]byte, error) { return s.store.Get(key(page)) },
+		readSpan: func(span pageSpan, use func(int, []byte) error) error {
+			return s.store.Each(key(span.first), key(span.end), func(key, data []byte) error { return use(pageOf(key), data) })
+		},
+	}
 }
 
 func (s *State) loadContents(id int, info runInfo) (*contents, error) {

@@ -12,13 +12,16 @@ const FormatVersion = 1
 // Store is the key space that holds one dynamic table's arrangements, as one
 // transaction sees it.
 //
-// Get may be called from several goroutines, and is never asked for a key that
-// the same State wrote. Only State.Flush writes, from one goroutine: it puts
-// keys in ascending order, and never both puts and deletes a key.
+// Get and Each may be called from several goroutines, and are never asked for a
+// key that the same State wrote. Only State.Flush writes, from one goroutine: it
+// puts keys in ascending order, and never both puts and deletes a key.
 type Store interface {
 	// Get returns the value of key, or nil if it has none. The bytes must stay
 	// valid and unchanged for good.
 	Get(key []byte) ([]byte, error)
+	// Each passes the entries from start up to but not including end to visit,
+	// in any order. The bytes are valid only during the call.
+	Each(start, end []byte, visit func(key, value []byte) error) error
 	// Put sets the value of key. The store may keep both, and changes neither.
 	Put(key, value []byte) error
 	// Delete removes key.
@@ -38,6 +41,21 @@ func (m *MemoryStore) Get(key []byte) ([]byte, error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	return m.values[string(key)], nil
+}
+
+// Each implements Store.
+func (m *MemoryStore) Each(start, end []byte, visit func(key, value []byte) error) error {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for key, value := range m.values {
+		if key < string(start) || key >= string(end) {
+			continue
+		}
+		if err := visit([]byte(key), value); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Put implements Store.

@@ -12,8 +12,8 @@ const (
 	bufferStepPages = 32
 	// A larger buffer would lose more to cache misses than it saves in merging.
 	maxBufferBytes = 16 << 20
-	// entryOverhead is two references and the encoding's three numbers.
-	entryOverhead = 36
+	// entryOverhead is two references and the encoding's numbers.
+	entryOverhead = 34
 	// prefetchEntries is a few times as many cache misses as a core can wait for at once.
 	prefetchEntries = 64
 )
@@ -105,7 +105,7 @@ func (w *Writer) reset() {
 
 // prefetch loads some entries in a loop so tight that their cache misses overlap.
 func (b *buffer) prefetch(refs []reference) {
-	const usualEntry = 32
+	const usualEntry = 16
 	var touched byte
 	for _, ref := range refs {
 		touched += b.data[ref.offset] + b.data[min(ref.offset+usualEntry, len(b.data)-1)]
@@ -120,7 +120,7 @@ func (b *buffer) consolidate(out *runBuilder) (*run, error) {
 		if i%prefetchEntries == 0 {
 			b.prefetch(b.refs[i:min(i+prefetchEntries, len(b.refs))])
 		}
-		next.decode(b.data[ref.offset:])
+		next.decode(b.data, ref.offset)
 		if bytes.Equal(next.key, sum.key) {
 			sum.absorb(&next)
 			continue

@@ -140,7 +140,7 @@ func (b *Buffer) read(r run, from []byte) Cursor {
 			return nil, err
 		}
 		chunk := b.layout.Sorted(block.Open(data).Decode(b.layout.Columns))
-		chunk.encoded, pages = data, pages[1:]
+		chunk.encoded, chunk.file, chunk.at, pages = data, b.limits.File, pages[0].offset, pages[1:]
 		return chunk, nil
 	}
 }

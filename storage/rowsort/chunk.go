@@ -21,10 +21,13 @@ type Layout struct {
 // Chunk is some consolidated rows in key order. It is immutable.
 type Chunk struct {
 	*vector.Batch
-	layout  *Layout
-	keys    *vector.Keys
-	offset  int // of the first row in keys
+	layout *Layout
+	keys   *vector.Keys
+	offset int // of the first row in keys
+	// encoded is the block that the rows were read from, if they are all of it, and file and at say where it lies.
 	encoded []byte
+	file    File
+	at      int64
 }
 
 // Sorted returns a chunk of rows that are in order and consolidated already.
@@ -102,6 +105,9 @@ func (c *Chunk) Block() []byte {
 	}
 	return block.Encode(c.layout.Columns, c.Batch)
 }
+
+// OffsetIn returns where Block lies in a file, if it does.
+func (c *Chunk) OffsetIn(file File) (int64, bool) { return c.at, c.file == file }
 
 func (c *Chunk) ascends() bool {
 	for i := 1; i < c.Len(); i++ {
