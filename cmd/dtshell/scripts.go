@@ -61,7 +61,7 @@ func runScripts(ctx context.Context, flags shellFlags, std streams, then func(*e
 		scripts = append(scripts, shell.Script{Text: strings.NewReader(command)})
 	}
 
-	db, err := engine.Open(flags.database)
+	db, err := openDatabase(flags.database)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,47 @@
+// Package heap fits Go's garbage collector to a database's memory budget.
+//
+// By default the collector lets the heap reach twice what is live. That is too
+// often for a scan, which has little live, and too much once the caches are full.
+// Only the owner of the process may change this, so package engine does not.
+package heap
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+)
+
+const (
+	// growthPercent is how far the heap may outgrow what is live, while it is within the limit.
+	growthPercent = 400
+	// unbudgeted allows for garbage, stacks and the catalog under the smallest budget.
+	unbudgeted = 96 << 20
+)
+
+var fitted sync.Once
+
+// Fit keeps the process near a budget from now on, unless the environment sets
+// GOGC or GOMEMLIMIT. Only the first call counts.
+func Fit(budget int64) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	fitted.Do(func() {
+		debug.SetGCPercent(growthPercent)
+		adjust(budget + budget/8 + unbudgeted - int64(shareOutsideHeap*float64(budget)))
+	})
+}
+
+// adjust sets the limit, and does so again after the next collection.
+func adjust(target int64) {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetMemoryLimit(limitFor(target, int64(live[0].Value.Uint64())))
+	runtime.AddCleanup(new(*byte), adjust, target)
+}
+
+// limitFor gives way to what must stay live, such as a database in memory.
+// A limit near that would have the collector run without pause.
+func limitFor(target, live int64) int64 { return max(target, live+live/6+unbudgeted/2) }

@@ -1,0 +1,5 @@
+//go:build !cgo
+
+package heap
+
+const shareOutsideHeap = 0.0
