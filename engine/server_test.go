@@ -195,6 +195,24 @@ func TestServerRollsBackWhenAClientGoes(t *testing.T) {
 	}
 }
 
+func TestServerKillsAQueryAndKeepsItsConnection(t *testing.T) {
+	db, conn := open(t, engine.Options{})
+	client := dial(t, serve(t, db, listen(t), engine.ServerOptions{}))
+	id := ask[string](t, client, "SELECT CONNECTION_ID()")
+	send(t, client, "ALTER SESSION SET DIALECT = 'MYSQL'")
+	failed := make(chan error, 1)
+	go func() {
+		_, err := client.ExecContext(t.Context(), "SELECT SLEEP(600)")
+		failed <- err
+	}()
+	require.Eventually(t, func() bool {
+		_, err := conn.Exec(t.Context(), "KILL QUERY "+id)
+		return assert.NoError(t, err) && len(failed) > 0
+	}, time.Minute, 10*time.Millisecond)
+	assert.Equal(t, 1317, errorNumber(t, <-failed))
+	assert.Equal(t, id, ask[string](t, client, "SELECT CONNECTION_ID()"))
+}
+
 func TestServerLogsUsersIn(t *testing.T) {
 	db, conn := open(t, engine.Options{})
 	exec(t, conn, "CREATE TABLE t (a INT)", "CREATE ROLE reader", "GRANT SELECT ON TABLE t TO ROLE reader",

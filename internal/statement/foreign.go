@@ -64,6 +64,12 @@ func (a *Access) Rights() access.Rights { return a.x.rights }
 // Catalog returns the definitions that the statement sees.
 func (a *Access) Catalog() *catalog.Snapshot { return a.x.catalog }
 
+// Size returns about how many rows and bytes a table has. A view has none.
+func (a *Access) Size(object *catalog.Object) (rows, bytes int64) {
+	stored, _ := a.x.snapshot.Table(uint64(object.ID))
+	return stored.Rows, stored.Bytes
+}
+
 // Scan passes the rows of a table or view to emit, with all their columns. Those of a
 // table end with their id. Constraints are by column id, and rows outside them may still come.
 func (a *Access) Scan(object *catalog.Object, constraints map[uint32]vector.Constraint, emit func(*vector.Batch) error) error {

@@ -6,6 +6,8 @@ import sys
 
 import pymysql
 
+COM_RESET_CONNECTION = 0x1F
+
 
 def main(port: int) -> None:
     connection = pymysql.connect(host="127.0.0.1", port=port, user="root", database="dyntab")
@@ -16,6 +18,9 @@ def main(port: int) -> None:
     connection.commit()
     cursor.execute("DELETE FROM t")
     connection.rollback()
+    assert cursor.execute("DELETE FROM t") == 1
+    connection._execute_command(COM_RESET_CONNECTION, "")  # as a pool does; it rolls back
+    connection._read_ok_packet()
     cursor.execute("SELECT * FROM t")
     print(cursor.fetchall())
     try:

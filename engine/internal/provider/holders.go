@@ -11,7 +11,7 @@ import (
 )
 
 // holders enforces a key: it knows which row holds each value, with the statement's edits on top.
-// A seekable key costs a seek for each value, and any other one scan for the statement.
+// A seekable key costs a seek for each value. Any other costs a scan, until it pays to remember every row.
 type holders struct {
 	key    *key
 	access *statement.Access
@@ -19,7 +19,11 @@ type holders struct {
 	rows map[string][]vector.Value
 	// complete says that rows has every value in the table.
 	complete bool
+	probes   int
 }
+
+// maxProbes is how many scans for one value cost about as much as remembering every row.
+const maxProbes = 16
 
 // valueOf returns a row's value of the key, or "" if there is no row or a part is NULL.
 func (h *holders) valueOf(row []vector.Value) string {
@@ -65,16 +69,21 @@ func (h *holders) check(ctx *sql.Context, before, after []vector.Value) error {
 	return sql.NewUniqueKeyErr(fmt.Sprint(parts), h.key.primary, existing)
 }
 
-// load reads the stored row with the same value as row, or every row if it cannot seek.
+// load reads the stored row with the same value as row, or else every row.
 func (h *holders) load(row []vector.Value, wanted string) error {
 	t, constraints := h.key.table, map[uint32]vector.Constraint{}
-	if h.complete = !h.key.seekable; !h.complete {
+	h.probes++
+	if h.complete = !h.key.seekable && (!h.key.comparable || h.probes > maxProbes); !h.complete {
 		for _, position := range h.key.positions {
 			constraints[uint32(t.columns[position].ID)] = vector.OneOf([]vector.Value{row[position]})
 		}
 	}
+	first := h.key.positions[0]
 	return h.access.Scan(t.object, constraints, func(batch *vector.Batch) error {
 		for i := range batch.Len() {
+			if v := batch.Columns[first].Value(i); v.Null || !h.complete && v.Compare(row[first]) != 0 {
+				continue
+			}
 			stored := batch.Row(i)[:len(t.columns)]
 			value := h.valueOf(stored)
 			if _, known := h.rows[value]; !known && (h.complete || value == wanted) {

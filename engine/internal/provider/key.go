@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/vector"
@@ -16,8 +17,8 @@ type key struct {
 	name      string
 	primary   bool
 	positions []int
-	// seekable says that storage orders the rows by the key, and as MySQL would.
-	seekable bool
+	// comparable says that storage compares the key's values as MySQL does, and seekable that it also orders the rows by them.
+	comparable, seekable bool
 }
 
 var _ sql.OrderedIndex = (*key)(nil)
@@ -31,12 +32,13 @@ func newKey(t *table, constraint catalog.Constraint) *key {
 	if first := stored.IndexOfID(constraint.Columns[0]); !k.primary && strings.HasPrefix(constraint.Name, catalog.SystemConstraintPrefix) {
 		k.name = t.schema[first].Name
 	}
-	k.seekable = slices.Equal(constraint.Columns, stored.Key[:min(len(stored.Key), len(constraint.Columns))])
+	k.comparable = true
 	for _, id := range constraint.Columns {
 		position := stored.IndexOfID(id)
 		k.positions = append(k.positions, position)
-		k.seekable = k.seekable && ordersAsStored(t.schema[position].Type, t.columns[position].Type)
+		k.comparable = k.comparable && ordersAsStored(t.schema[position].Type, t.columns[position].Type)
 	}
+	k.seekable = k.comparable && slices.Equal(constraint.Columns, stored.Key[:min(len(stored.Key), len(constraint.Columns))])
 	return k
 }
 
@@ -67,9 +69,18 @@ func (k *key) Expressions() (names []string) {
 	return names
 }
 
+// ColumnExpressionTypes are wider than the columns'. The executor converts what it
+// looks up to them, and would otherwise find the key 2 for 1.5.
 func (k *key) ColumnExpressionTypes(*sql.Context) (typed []sql.ColumnExpressionType) {
 	for i, name := range k.Expressions() {
-		typed = append(typed, sql.ColumnExpressionType{Expression: name, Type: k.table.schema[k.positions[i]].Type})
+		t := k.table.schema[k.positions[i]].Type
+		switch {
+		case types.IsInteger(t) || types.IsDecimal(t):
+			t = types.InternalDecimalType
+		case types.IsTime(t):
+			t = types.DatetimeMaxPrecision
+		}
+		typed = append(typed, sql.ColumnExpressionType{Expression: name, Type: t})
 	}
 	return typed
 }
@@ -85,7 +96,7 @@ func (t *table) GetIndexes(*sql.Context) (indexes []sql.Index, _ error) {
 
 func (t *table) IndexedAccess(*sql.Context, sql.IndexLookup) sql.IndexedTable { return t }
 
-// PreciseMatch is false so that the executor keeps its filters: it rounds the bounds that it looks up.
+// PreciseMatch is false so that the executor keeps its filters.
 func (t *table) PreciseMatch() bool { return false }
 
 func (t *table) LookupPartitions(_ *sql.Context, lookup sql.IndexLookup) (sql.PartitionIter, error) {

@@ -104,7 +104,7 @@ func (d *database) Name() string { return DatabaseName(d.path[0], d.path[1]) }
 func (d *database) GetTableInsensitive(ctx *sql.Context, name string) (found sql.Table, exists bool, err error) {
 	err = d.provider.with(ctx, func(s *Statement) error {
 		if object := s.lookup(d.id, catalog.KindTable, name); object != nil {
-			found = newTable(d, object, s.Describes)
+			found = s.newTable(d, object)
 		}
 		return nil
 	})

@@ -16,11 +16,12 @@ import (
 
 // table is a table, dynamic table or view, as one statement knows it.
 type table struct {
-	database *database
-	object   *catalog.Object
-	columns  []catalog.Column
-	schema   sql.Schema
-	keys     []*key
+	database    *database
+	object      *catalog.Object
+	columns     []catalog.Column
+	schema      sql.Schema
+	keys        []*key
+	rows, bytes int64
 	// described says that the statement shows the table's definition.
 	described bool
 	// editor is shared, since ON DUPLICATE KEY UPDATE asks for two.
@@ -30,11 +31,13 @@ type table struct {
 var (
 	_ sql.PrimaryKeyTable       = (*table)(nil)
 	_ sql.IndexAddressableTable = (*table)(nil)
+	_ sql.StatisticsTable       = (*table)(nil)
 	_ sql.CommentedTable        = (*table)(nil)
 )
 
-func newTable(d *database, object *catalog.Object, described bool) *table {
-	t := &table{database: d, object: object, columns: object.Columns(), described: described}
+func (s *Statement) newTable(d *database, object *catalog.Object) *table {
+	t := &table{database: d, object: object, columns: object.Columns(), described: s.Describes}
+	t.rows, t.bytes = s.access.Size(object)
 	t.editor = &editor{table: t}
 	for _, column := range t.columns {
 		t.schema = append(t.schema, t.describe(column))
@@ -98,6 +101,13 @@ func (t *table) Collation() sql.CollationID     { return sql.Collation_Default }
 func (t *table) PrimaryKeySchema(*sql.Context) sql.PrimaryKeySchema {
 	return sql.NewPrimaryKeySchema(t.schema, t.primaryKey()...)
 }
+
+// RowCount is for ordering joins. It is never called exact, which would answer COUNT(*) with no scan and no check of privileges.
+func (t *table) RowCount(*sql.Context) (rows uint64, exact bool, _ error) {
+	return uint64(t.rows), false, nil
+}
+
+func (t *table) DataLength(*sql.Context) (uint64, error) { return uint64(t.bytes), nil }
 
 // partition is a whole table, or with a key the rows in some of its ranges.
 type partition struct {

@@ -13,6 +13,7 @@ import (
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/statement"
+	"github.com/dyntab/dyntab/internal/vector"
 )
 
 // Translate returns the statements of ours that do what MySQL's DDL, USE or control
@@ -145,7 +146,7 @@ func (t *translation) table(name ast.TableName) (*table, error) {
 	if object == nil {
 		return nil, sql.ErrTableNotFound.New(name.Name.String())
 	}
-	return newTable(d, object, true), nil
+	return t.statement.newTable(d, object), nil
 }
 
 func (t *table) qualified() string { return t.database.qualify(t.object.Name) }
@@ -236,6 +237,8 @@ func (t *translation) alterOnce(target *table, alter *ast.AlterTable) error {
 		// A plain index changes no result, and is not kept. Binding checks its columns.
 		_, err := t.bind(alter)
 		return err
+	case index != nil && index.Action == ast.CreateStr && index.Type == ast.UniqueStr:
+		return t.addUnique(target, alter)
 	default:
 		return unsupported("this form of ALTER TABLE")
 	}
@@ -261,4 +264,40 @@ func (t *translation) addColumn(head string, alter *ast.AlterTable) error {
 	request, err := parse(head + " ADD COLUMN " + item)
 	request.MySQLColumns = map[string]catalog.MySQLColumn{strings.ToUpper(column.Name): declared}
 	return t.add(request, err)
+}
+
+// addUnique declares a unique key, provided that the rows keep to it.
+func (t *translation) addUnique(target *table, alter *ast.AlterTable) error {
+	bound, err := t.bind(alter)
+	if err != nil {
+		return err
+	}
+	index, alone := bound.(*plan.AlterIndex)
+	if !alone {
+		return unsupported("this form of ALTER TABLE")
+	}
+	keys, err := definition{indexes: sql.IndexDefs{{Name: index.IndexName, Columns: index.Columns, Constraint: index.Constraint}}}.keys()
+	if err != nil {
+		return err
+	}
+	unique := &key{table: target}
+	for _, column := range index.Columns {
+		position := target.schema.IndexOfColName(column.Name)
+		if position < 0 {
+			return sql.ErrKeyColumnDoesNotExist.New(column.Name)
+		}
+		unique.positions = append(unique.positions, position)
+	}
+	seen := holders{key: unique, rows: map[string][]vector.Value{}, complete: true}
+	err = t.statement.access.Scan(target.object, nil, func(batch *vector.Batch) error {
+		for i := range batch.Len() {
+			row := batch.Row(i)
+			if err := seen.check(t.ctx, nil, row); err != nil {
+				return err
+			}
+			seen.move(nil, row)
+		}
+		return nil
+	})
+	return cmp.Or(err, t.add(parse("ALTER TABLE "+target.qualified()+" ADD "+keys[0])))
 }

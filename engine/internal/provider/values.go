@@ -88,7 +88,10 @@ func fromMySQL(ctx *sql.Context, x any, t sql.Type, to vector.Type) (vector.Valu
 		v.Int, fits = vector.Widen(int64(span.AsTimeDuration())), isSpan && span >= 0 && span.AsTimeDuration() < 24*time.Hour
 	case datetime.IsTemporal(kind):
 		moment, isTime := x.(time.Time)
-		if fits = isTime && datetime.CheckRange(moment) == nil && !moment.Equal(types.ZeroTime); fits {
+		if isTime && moment.Equal(types.ZeroTime) {
+			return v, unsupported("a zero date")
+		}
+		if fits = isTime && datetime.CheckRange(moment) == nil; fits {
 			v.Int = datetime.FromTime(kind, moment)
 		}
 	default:
