@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -156,7 +157,6 @@ func (d *database) define(ctx *sql.Context, request statement.Request) error {
 		return unsupported("this form of DDL")
 	}
 	session := d.provider.NewSession()
-	defer session.Close()
 	_, err := session.Execute(ctx, request)
-	return err
+	return errors.Join(err, session.Close())
 }

@@ -73,7 +73,7 @@ func fromMySQL(ctx *sql.Context, x any, t sql.Type, to vector.Type) (vector.Valu
 	if err != nil {
 		return v, err
 	}
-	fits := true
+	var fits bool
 	switch kind := to.Kind; {
 	case kind == vector.Number || kind == vector.Boolean:
 		v.Int, fits = exactNumber(x, to)
