@@ -13,6 +13,7 @@ const (
 	RestRecord
 	GraphRecord
 	TaskRecord
+	StageRecord
 )
 
 func (k RecordKind) key(key []byte) []byte { return append(recordSpace.key(uint64(k)), key...) }

@@ -20,6 +20,8 @@ const (
 	References   catalog.Privilege = "REFERENCES"
 	Monitor      catalog.Privilege = "MONITOR"
 	Operate      catalog.Privilege = "OPERATE"
+	Read         catalog.Privilege = "READ"
+	Write        catalog.Privilege = "WRITE"
 	Modify       catalog.Privilege = "MODIFY"
 	ManageGrants catalog.Privilege = "MANAGE GRANTS"
 	ExecuteTask  catalog.Privilege = "EXECUTE TASK"
@@ -41,6 +43,9 @@ var privilegesByKind = map[catalog.Kind][]catalog.Privilege{
 	catalog.KindSequence:     {Usage},
 	catalog.KindProcedure:    {Usage},
 	catalog.KindTask:         {Monitor, Operate},
+	catalog.KindStage:        {Usage, Read, Write},
+	catalog.KindFileFormat:   {Usage},
+	catalog.KindPipe:         {Monitor, Operate},
 	catalog.KindWarehouse:    {Usage, Modify, Monitor, Operate},
 	catalog.KindUser:         {Monitor},
 }
@@ -56,7 +61,7 @@ func All(kind catalog.Kind) []catalog.Privilege {
 	return all
 }
 
-// foreignVerbs start the privileges on Snowflake's other features, such as CREATE PIPE
+// foreignVerbs start the privileges on Snowflake's other features, such as CREATE TAG
 // and EXECUTE ALERT. They are recorded, and allow nothing.
 var foreignVerbs = []string{"ADD", "APPLY", "APPLYBUDGET", "BIND", "CREATE", "EVOLVE", "EXECUTE", "IMPORT", "IMPORTED", "MANAGE", "MONITOR"}
 

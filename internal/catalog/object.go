@@ -41,6 +41,9 @@ var kinds = map[Kind]struct{ container, namespace Kind }{
 	KindSequence:     {KindSchema, KindSequence},
 	KindProcedure:    {KindSchema, KindProcedure},
 	KindTask:         {KindSchema, KindTask},
+	KindStage:        {KindSchema, KindStage},
+	KindFileFormat:   {KindSchema, KindFileFormat},
+	KindPipe:         {KindSchema, KindPipe},
 	KindWarehouse:    {"", KindWarehouse},
 	KindRole:         {"", KindRole},
 	KindUser:         {"", KindUser},
@@ -85,12 +88,15 @@ type Object struct {
 	Grants       []Grant `json:",omitzero"`
 	PasswordHash string  `json:",omitzero"`
 
-	Table    *Table    `json:",omitzero"` // of a table or a dynamic table
-	View     *View     `json:",omitzero"`
-	Dynamic  *Dynamic  `json:",omitzero"`
-	Sequence *Sequence `json:",omitzero"`
-	Routine  *Routine  `json:",omitzero"`
-	Task     *Task     `json:",omitzero"`
+	Table      *Table    `json:",omitzero"` // of a table or a dynamic table
+	View       *View     `json:",omitzero"`
+	Dynamic    *Dynamic  `json:",omitzero"`
+	Sequence   *Sequence `json:",omitzero"`
+	Stage      *Stage    `json:",omitzero"`
+	Pipe       *Pipe     `json:",omitzero"`
+	FileFormat Settings  `json:",omitzero"`
+	Routine    *Routine  `json:",omitzero"`
+	Task       *Task     `json:",omitzero"`
 }
 
 // The Properties that are read, and not just recorded.
@@ -174,6 +180,12 @@ func (o *Object) Clone() *Object {
 	if o.Task != nil {
 		clone.Task = new(*o.Task)
 		clone.Task.After = slices.Clone(o.Task.After)
+	}
+	if o.Stage != nil {
+		clone.Stage = new(*o.Stage)
+	}
+	if o.Pipe != nil {
+		clone.Pipe = new(*o.Pipe)
 	}
 	return &clone
 }

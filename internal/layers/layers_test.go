@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"cmd", "examples", "sqltests", "internal/layers"},
 	{"engine"},
 	{"internal/statement"},
-	{"internal/agenda", "internal/routine", "internal/script", "internal/task", "internal/load"},
+	{"internal/agenda", "internal/routine", "internal/script", "internal/task", "internal/load", "internal/stage"},
 	{"refresh"},
 	{"immutable", "lag"},
 	{"incremental"},
@@ -34,6 +34,7 @@ var layers = [][]string{
 
 // soleImporters maps a library to the one package that may import it.
 var soleImporters = map[string]string{
+	"github.com/apache/arrow-go":    "internal/load/parquet",
 	"github.com/dolthub":            "engine",
 	"github.com/cockroachdb/pebble": "storage",
 }

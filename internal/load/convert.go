@@ -22,6 +22,8 @@ type converter struct {
 
 type columnConverter struct {
 	Column
+	// isText says that the fields are text. Others have a type of their own, and are only cast.
+	isText bool
 	// respell, which may be nil, rewrites a field as parse expects it.
 	respell func(text string) (string, error)
 	// lenient ignores the space around a field, and reads a blank one or the word NULL as NULL.
@@ -33,21 +35,21 @@ type columnConverter struct {
 
 func (f *File) newConverter(ctx context.Context, library *expr.Library, env *expr.Env) (*converter, error) {
 	c := &converter{file: f}
-	text := expr.Column{Type: vector.VarcharType}
 	for i, target := range f.targets {
-		column := f.columns[target]
-		parsed, err := f.format.parser(library, text, column.Type)
-		if err != nil {
-			return nil, err
+		column, field := columnConverter{Column: f.columns[target]}, expr.Column{Type: f.sources[i]}
+		parsed, err := expr.Cast(field, column.Type)
+		if field.Type.Kind == vector.Varchar {
+			column.isText, column.lenient = true, f.format.detect && column.Type.Kind != vector.Varchar
+			column.respell, column.plain = f.respeller(ctx, i), f.format.plainReaderOf(column.Type)
+			parsed, err = f.format.parser(library, field, column.Type)
 		}
-		kernel, err := expr.Compile(parsed, []expr.Column{text}, env)
-		if err != nil {
-			return nil, err
+		if err == nil {
+			column.parse, err = expr.Compile(parsed, []expr.Column{field}, env)
 		}
-		lenient := f.format.detect && column.Type.Kind != vector.Varchar
-		c.columns = append(c.columns, columnConverter{
-			Column: column, respell: f.respeller(ctx, i), lenient: lenient, parse: kernel, plain: f.format.plainReaderOf(column.Type),
-		})
+		if err != nil {
+			return nil, sqlerr.Explain(err, "column "+column.Name)
+		}
+		c.columns = append(c.columns, column)
 	}
 	return c, nil
 }
@@ -90,7 +92,7 @@ func (f *Format) layoutOf(kind vector.Kind) string {
 func (f *File) respeller(ctx context.Context, i int) func(string) (string, error) {
 	kind := f.columns[f.targets[i]].Type.Kind
 	switch {
-	case isNumeric(kind) && (f.format.detect || f.format.decimalSeparator != ""):
+	case isNumeric(kind) && f.format.fileType == CSV && (f.format.detect || f.format.decimalSeparator != ""):
 		return f.numberRespeller(ctx, i)
 	case kind == vector.Varchar || kind.IsSemiStructured():
 		return f.repairText
@@ -118,31 +120,60 @@ func (f *File) repairText(text string) (string, error) {
 	}
 }
 
-func (c *converter) convert(records *chunk) (*vector.Batch, error) {
-	batch := &vector.Batch{Columns: make([]*vector.Vector, len(c.columns)), Weights: vector.Ones(len(records.lines))}
-	for i, column := range c.columns {
-		var err error
-		if batch.Columns[i], err = column.convert(records.columns[i]); err != nil {
-			return nil, c.firstFault(records, err)
+func (c *converter) convert(records *chunk) *Rows {
+	rows := &Rows{Batch: &vector.Batch{Weights: vector.Ones(len(records.places))}, Places: records.places, Faults: records.faults}
+	bad := map[int]Fault{}
+	for i := range c.columns {
+		fields := records.columns[i]
+		values, err := c.columns[i].convert(fields)
+		if err != nil {
+			values = c.salvage(&c.columns[i], fields, records.places, bad)
+		}
+		if rows.Columns = append(rows.Columns, values); values.Strings == nil {
+			recycle(fields)
 		}
 	}
-	return batch, nil
+	if len(bad) == 0 {
+		return rows
+	}
+	var good []int32
+	rows.Places = nil
+	for row, place := range records.places {
+		if fault, is := bad[row]; is {
+			rows.AddFault(fault)
+		} else {
+			good, rows.Places = append(good, int32(row)), append(rows.Places, place)
+		}
+	}
+	rows.Batch = rows.Gather(good)
+	return rows
 }
 
-// firstFault goes over a chunk that failed with cause value by value, to say which is at fault.
-func (c *converter) firstFault(records *chunk, cause error) error {
-	for row, line := range records.lines {
-		for i, column := range c.columns {
-			field := records.columns[i].Slice(row, row+1)
-			if _, err := column.convert(field); err != nil {
-				if line == 1 && c.file.headerLine == 0 {
-					err = fmt.Errorf("%w; if this line is a header, set SKIP_HEADER = 1", err)
-				}
-				return c.file.locate(err, ", line %d, column %s, value '%s'", line, column.Name, abbreviate(field.Strings[0]))
-			}
+// salvage converts the fields that it can, and notes the first fault of each row that has one.
+func (c *converter) salvage(column *columnConverter, fields *vector.Vector, places []Place, bad map[int]Fault) *vector.Vector {
+	values := vector.New(column.Type, 0)
+	_ = Sift(0, fields.Len(), func(start, end int) error { // Nothing here ends it early.
+		some, err := column.convert(fields.Slice(start, end))
+		if err == nil {
+			values.AppendVector(some)
 		}
-	}
-	return c.file.locate(cause, "")
+		return err
+	}, func(row int, err error) error {
+		values.Append(vector.NullValue(column.Type))
+		if _, known := bad[row]; known || row >= len(places) {
+			return nil
+		}
+		if places[row].Line == 1 && c.file.format.fileType == CSV {
+			err = fmt.Errorf("%w; if this line is a header, set SKIP_HEADER = 1", err)
+		}
+		value := ""
+		if !fields.IsNull(row) {
+			value = expr.Display(fields.Value(row), nil)
+		}
+		bad[row] = c.file.fieldFault(places[row], column.Name, value, err)
+		return nil
+	})
+	return values
 }
 
 func (c *columnConverter) convert(fields *vector.Vector) (values *vector.Vector, err error) {
@@ -162,6 +193,9 @@ func (c *columnConverter) convert(fields *vector.Vector) (values *vector.Vector,
 
 // convertAny takes every spelling that the format allows.
 func (c *columnConverter) convertAny(fields *vector.Vector) (*vector.Vector, error) {
+	if !c.isText {
+		return c.parse(&vector.Batch{Columns: []*vector.Vector{fields}, Weights: vector.Ones(fields.Len())})
+	}
 	prepared, err := c.prepare(fields)
 	if err != nil {
 		return nil, err

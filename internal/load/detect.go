@@ -45,20 +45,24 @@ func (f *File) detect(sample string) error {
 		rows = rows[best.header:]
 	}
 	// A writer that quotes even numbers has no other way to write NULL.
-	f.quotedEmptyIsNull = slices.ContainsFunc(f.columns, func(c Column) bool { return c.Type.Kind != vector.Varchar }) &&
-		!slices.ContainsFunc(rows, func(r record) bool {
-			return filled(r.fields) > 0 && slices.ContainsFunc(r.fields, func(f field) bool { return !f.quoted })
-		})
+	f.quotedEmptyIsNull = slices.ContainsFunc(f.columns, func(c Column) bool { return c.Type.Kind != vector.Varchar }) && allQuoted(rows)
 	return nil
 }
 
-func (f *File) chooseDelimiter(sample string) (reading, error) {
-	candidates := []string{",", ";", "\t", "|"}
+// delimiters returns those that the file may have.
+func (f *File) delimiters(sample string) []string {
 	if f.format.given["FIELD_DELIMITER"] {
-		candidates = []string{f.format.fieldDelimiter}
-	} else if len(sample) > 5 && strings.EqualFold(sample[:4], "sep=") && strings.Contains("\r\n", sample[5:6]) {
-		candidates, f.format.skipHeader = []string{sample[4:5]}, max(1, f.format.skipHeader) // Excel's hint
+		return []string{f.format.fieldDelimiter}
 	}
+	if len(sample) > 5 && strings.EqualFold(sample[:4], "sep=") && strings.Contains("\r\n", sample[5:6]) { // Excel's hint
+		f.format.skipHeader = max(1, f.format.skipHeader)
+		return []string{sample[4:5]}
+	}
+	return []string{",", ";", "\t", "|"}
+}
+
+func (f *File) chooseDelimiter(sample string) (reading, error) {
+	candidates := f.delimiters(sample)
 	readings := make([]reading, len(candidates))
 	for i, delimiter := range candidates {
 		readings[i] = f.readSample(sample, delimiter)
@@ -98,10 +102,10 @@ func (f *File) readSample(sample, delimiter string) reading {
 // scanSample returns the first records, less blank ones at the top. It stops at a
 // fault, which may be only the wrong delimiter or the end of the sample; the load reports real ones.
 func scanSample(sample string, format *Format) (records []record) {
-	s := newScanner(nil, format)
-	s.text, s.atEOF = sample, true
-	for err := s.skipLines(format.skipHeader); err == nil && len(records) < sampleRecords; {
-		if err = s.next(); err == nil && (len(records) > 0 || filled(s.fields) > 0) {
+	s := newScanner(sample, true, 1, format)
+	s.skipLines(format.skipHeader)
+	for len(records) < sampleRecords && s.next() == nil {
+		if len(records) > 0 || filled(s.fields) > 0 {
 			records = append(records, record{fields: slices.Clone(s.fields), line: s.line})
 		}
 	}
@@ -112,7 +116,7 @@ func scanSample(sample string, format *Format) (records []record) {
 func (f *File) countNames(r record, isFirst bool) int {
 	named := 0
 	for _, field := range r.fields {
-		if f.columnNamed(field.text) >= 0 {
+		if !f.isNull(field) && f.columnNamed(field.text) >= 0 {
 			named++
 		}
 	}
@@ -149,13 +153,13 @@ func (f *File) adoptHeader(r reading) error {
 
 // matchHeader maps fields to the columns that they name, and returns the names that match none.
 func (f *File) matchHeader(header record) (unknown []string, err error) {
-	f.headerLine, f.width, f.positions, f.targets = header.line, len(header.fields), nil, nil
+	f.headerLine, f.width, f.positions, f.targets, f.sources = header.line, len(header.fields), nil, nil, nil
 	for position, field := range header.fields {
 		switch target := f.columnNamed(field.text); {
 		case slices.Contains(f.targets, target):
 			return nil, sqlerr.New(sqlerr.Data, "the header on line %d names column %s twice", header.line, f.columns[target].Name)
 		case target >= 0:
-			f.positions, f.targets = append(f.positions, position), append(f.targets, target)
+			f.fill(target, position, vector.VarcharType)
 		case strings.TrimSpace(field.text) != "":
 			unknown = append(unknown, field.text)
 		}
@@ -168,6 +172,9 @@ func (f *File) matchHeader(header record) (unknown []string, err error) {
 
 // columnNamed returns the position of the column that a heading matches most closely, or -1.
 func (f *File) columnNamed(heading string) int {
+	if f.matching == AsInferred {
+		heading = columnName(heading)
+	}
 	spellings := []func(string) string{strings.Clone}
 	if f.format.matchByName != "CASE_SENSITIVE" {
 		spellings = append(spellings, strings.ToUpper)
@@ -222,12 +229,15 @@ func fitsWidth(fields []field, width int) bool {
 // checkLastRecord refuses a file that ends as c does, if that is with a spreadsheet's row of totals:
 // a label, and some empty cells. Loaded as data, it would count every amount twice.
 func (f *File) checkLastRecord(c *chunk) error {
-	last := len(c.lines) - 1
+	last := len(c.places) - 1
+	if !f.format.detect || f.format.fileType != CSV || f.matching == ByPosition || last < 0 || len(c.columns) == 0 {
+		return nil
+	}
 	label := c.columns[0].Strings[last]
-	if !f.format.detect || !slices.Contains([]string{"TOTAL", "TOTALS", "GRANDTOTAL", "SUM"}, lettersAndDigits(label)) ||
+	if !slices.Contains([]string{"TOTAL", "TOTALS", "GRANDTOTAL", "SUM"}, lettersAndDigits(label)) ||
 		!slices.ContainsFunc(c.columns, func(column *vector.Vector) bool { return column.IsNull(last) }) {
 		return nil
 	}
 	err := sqlerr.New(sqlerr.Data, "the last row, '%s', looks like a row of totals; remove it, or give a FILE_FORMAT to load it as data", label)
-	return f.locate(err, ", line %d", c.lines[last])
+	return f.locate(err, ", line %d", c.places[last].Line)
 }

@@ -1,4 +1,4 @@
-// Package load reads delimited text files into batches.
+// Package load reads CSV, JSON and Parquet files into batches, and writes batches to them.
 //
 // A file is a sequence of records, and a record a sequence of fields. A Format
 // says how they are written. It is either exact, with Snowflake's defaults for
@@ -6,9 +6,10 @@
 // leaves out. Detection never guesses. When a file can be read in two ways, the
 // error names the option that settles it.
 //
-// One goroutine splits the file into fields, several convert them to vectors, and
-// batches come out in the file's order. Memory does not grow with the file.
+// One goroutine cuts the file into pieces that end where records do. Several split those
+// into chunks of fields and convert them, and rows come out in the file's order, beside a
+// Fault for each bad record. Memory does not grow with the file.
 //
-// What text means as a number or a date lives in expr; this package only respells
-// it. Writing the rows, and undoing a load that fails, is the caller's job.
+// What text means as a number or a date lives in expr; this package only respells it.
+// Finding the file, writing the rows, and deciding what a fault costs is the caller's job.
 package load

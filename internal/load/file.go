@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,6 +13,14 @@ import (
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/vector"
 )
+
+// Input is the bytes of a file, which may be read more than once.
+type Input struct {
+	// Name is for messages. Its extension is a hint when the type is detected.
+	Name string
+	Size int64
+	Data io.ReaderAt
+}
 
 // Column is a column that a file may fill.
 type Column struct {
@@ -25,109 +31,156 @@ type Column struct {
 	HasDefault bool
 }
 
-// File is a file whose format is settled, ready to be read. It holds nothing open.
-type File struct {
-	path    string
-	format  Format
-	columns []Column
+// Matching says how the fields of a file find their columns.
+type Matching uint8
 
-	// Records start after headerLine, which is 0 without a header, and have width fields.
-	headerLine, width int
-	// The field at positions[i] fills columns[targets[i]].
+// The ways of matching.
+const (
+	// ToTable follows the format: by position, or by a header or the keys of objects.
+	ToTable Matching = iota
+	// ByPosition gives the columns $1, $2 and so on, of records of any width. A document is one field.
+	ByPosition
+	// AsInferred is for columns that came from Infer.
+	AsInferred
+)
+
+// File is a file whose format is settled, ready to be read.
+type File struct {
+	input    Input
+	format   Format
+	columns  []Column
+	matching Matching
+	// pieces passes the file to yield in order, until it returns false.
+	pieces func(ctx context.Context, yield func(piece) bool) error
+
+	// The field at positions[i], of type sources[i], fills columns[targets[i]].
 	positions, targets []int
-	quotedEmptyIsNull  bool
+	sources            []vector.Type
+
+	// In CSV, records start after headerLine, which is 0 without a header, and have width fields.
+	headerLine, width int
+	quotedEmptyIsNull bool
 	// undecided is that of the file's source.
 	undecided bool
 }
 
+// piece is some whole records, which any goroutine may split.
+type piece func() []*chunk
+
+// chunk is some records, cut down to the fields that fill a column.
+type chunk struct {
+	// columns has a vector for each of the file's targets.
+	columns []*vector.Vector
+	places  []Place
+	faults  []Fault
+}
+
+// place returns the place of the next record, whose number counts from the chunk's start.
+func (c *chunk) place(line int) Place {
+	return Place{Line: line, Number: len(c.places) + len(c.faults) + 1}
+}
+
 // Open looks at the start of a file, and works out how its fields fill the columns.
-func Open(path string, format *Format, columns []Column) (*File, error) {
-	if err := format.check(); err != nil {
+func Open(ctx context.Context, input Input, format *Format, columns []Column, matching Matching) (*File, error) {
+	f := &File{input: input, format: *format, columns: columns, matching: matching}
+	var err error
+	if f.format.fileType, err = format.TypeOf(input); err != nil {
 		return nil, err
 	}
-	f := &File{path: path, format: *format, columns: columns, width: len(columns)}
-	for i := range columns {
-		f.positions, f.targets = append(f.positions, i), append(f.targets, i)
+	switch f.format.fileType {
+	case JSON:
+		err = f.openJSON(ctx)
+	case Parquet:
+		err = f.openParquet()
+	default:
+		err = f.openCSV()
 	}
-	if err := f.inspect(); err != nil {
+	if err != nil {
 		return nil, f.locate(err, "")
 	}
 	return f, nil
 }
 
-func (f *File) inspect() error {
-	text, err := openSource(f.path, &f.format, nil)
-	if err != nil {
-		return err
-	}
-	defer text.close()
-	f.undecided = text.undecided
-	sample, err := text.sample()
-	if err != nil {
-		return err
-	}
-	if f.format.detect {
-		if err := f.detect(string(sample)); err != nil {
-			return err
-		}
-	}
-	if records := scanSample(string(sample), &f.format); f.format.parseHeader && f.headerLine == 0 && len(records) > 0 {
-		_, err = f.matchHeader(records[0])
-	}
-	return err
-}
-
 // Targets returns the positions of the columns that the file fills, in the order in which batches hold them.
 func (f *File) Targets() []int { return f.targets }
 
-// locate says where in the file err arose.
+func (f *File) fill(target, position int, source vector.Type) {
+	f.targets, f.positions, f.sources = append(f.targets, target), append(f.positions, position), append(f.sources, source)
+}
+
+// locate says where in the file err arose, unless it says so already.
 func (f *File) locate(err error, place string, args ...any) error {
 	kind := sqlerr.Data
 	if known, ok := errors.AsType[*sqlerr.Error](err); ok {
 		kind = known.Kind
 	}
-	return sqlerr.New(kind, "file '%s'%s: %w", f.path, fmt.Sprintf(place, args...), err)
+	if _, located := errors.AsType[fileError](err); located || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return sqlerr.New(kind, "file '%s'%s: %w", f.input.Name, fmt.Sprintf(place, args...), fileError{err})
 }
 
-// Read converts the file's rows and passes them to emit, in order and on the
-// caller's goroutine. An error about a row is about the first bad one.
-func (f *File) Read(ctx context.Context, library *expr.Library, env *expr.Env, emit func(*vector.Batch) error) error {
+// Explain blames the file as a whole for an error.
+func (f *File) Explain(err error) error { return f.locate(err, "") }
+
+type fileError struct{ error }
+
+func (e fileError) Unwrap() error { return e.error }
+
+// IsAboutFile reports whether the content of a file is to blame for an error.
+func IsAboutFile(err error) bool {
+	_, located := errors.AsType[fileError](err)
+	return located && !errors.Is(err, sqlerr.Internal) && !errors.Is(err, sqlerr.Corrupt)
+}
+
+// Read converts the file's records and passes them to emit, in order and on the caller's
+// goroutine. Its own errors are those after which the rest of the file cannot be read.
+func (f *File) Read(ctx context.Context, library *expr.Library, env *expr.Env, emit func(*Rows) error) error {
+	converter, err := f.newConverter(ctx, library, env)
+	if err != nil {
+		return f.locate(err, "")
+	}
+	convert := func(c *chunk) converted {
+		ending := f.checkLastRecord(c)
+		return converted{converter.convert(c), ending}
+	}
+	var ending error
+	records := 0
+	err = inOrder(ctx, f, convert, func(c converted) error {
+		if c.rows.Records() > 0 {
+			ending = c.ending
+		}
+		c.rows.renumber(records)
+		records += c.rows.Records()
+		return emit(c.rows)
+	})
+	if err != nil {
+		return err
+	}
+	return ending
+}
+
+type converted struct {
+	rows *Rows
+	// ending is what is wrong with the file if these are its last rows.
+	ending error
+}
+
+// inOrder works on the chunks of a file on all cores, and passes the results to emit in the file's order.
+func inOrder[T any](ctx context.Context, f *File, work func(*chunk) T, emit func(T) error) error {
+	type outcome struct {
+		results []T
+		err     error
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	var group errgroup.Group
 	defer func() {
 		cancel()
 		_ = group.Wait() // Errors travel in the outcomes.
 	}()
-	converter, err := f.newConverter(ctx, library, env)
-	if err != nil {
-		return err
-	}
-	// Each chunk's goroutine is started once its place in this queue is taken, which bounds both.
+	// Each piece's goroutine is started once its place in this queue is taken, which bounds both.
 	queue := make(chan chan outcome, runtime.GOMAXPROCS(0))
-	group.Go(func() error {
-		defer close(queue)
-		f.produce(ctx, &group, converter, queue)
-		return nil
-	})
-	for pending := range queue {
-		result := <-pending
-		if result.err != nil {
-			return result.err
-		}
-		if err := emit(result.batch); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
-type outcome struct {
-	batch *vector.Batch
-	err   error
-}
-
-func (f *File) produce(ctx context.Context, group *errgroup.Group, converter *converter, queue chan<- chan outcome) {
-	start := func(work func() (*vector.Batch, error)) bool {
+	start := func(split piece) bool {
 		pending := make(chan outcome, 1)
 		select {
 		case <-ctx.Done():
@@ -138,104 +191,43 @@ func (f *File) produce(ctx context.Context, group *errgroup.Group, converter *co
 			var result outcome
 			defer func() { pending <- result }()
 			defer sqlerr.Recover(&result.err)
-			result.batch, result.err = work()
+			for _, c := range split() {
+				result.results = append(result.results, work(c))
+			}
 			return nil
 		})
 		return true
 	}
-	err := f.split(ctx, func(c *chunk) bool {
-		return start(func() (*vector.Batch, error) { return converter.convert(c) })
+	var unread error
+	group.Go(func() error {
+		defer close(queue)
+		defer sqlerr.Recover(&unread)
+		unread = f.pieces(ctx, start)
+		return nil
 	})
-	if err != nil {
-		start(func() (*vector.Batch, error) { return nil, err })
-	}
-}
-
-// chunk is some records, cut down to the fields that fill a column.
-type chunk struct {
-	// columns has a text vector for each of the file's targets.
-	columns []*vector.Vector
-	lines   []int
-	size    int
-}
-
-// chunkSize ends a chunk of wide records before it has vector.BatchSize of them.
-const chunkSize = 2 << 20
-
-// split passes the file's records to yield until it returns false.
-func (f *File) split(ctx context.Context, yield func(*chunk) bool) (err error) {
-	defer sqlerr.Recover(&err)
-	text, err := openSource(f.path, &f.format, startLoading(ctx, f.path))
-	if err != nil {
-		return f.locate(err, "")
-	}
-	defer text.close()
-	s := newScanner(text, &f.format)
-	var ending error
-	for err = s.skipLines(f.format.skipHeader); err == nil; {
-		var c *chunk
-		if c, err = f.fillChunk(s); len(c.lines) > 0 {
-			ending = f.checkLastRecord(c)
+	for pending := range queue {
+		result := <-pending
+		for i := 0; i < len(result.results) && result.err == nil; i++ {
+			result.err = emit(result.results[i])
 		}
-		if len(c.lines) > 0 && !yield(c) || ctx.Err() != nil {
-			return ctx.Err()
+		if result.err != nil {
+			return result.err
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		return ending
+	if unread != nil && ctx.Err() == nil {
+		return f.locate(unread, "")
 	}
-	return f.locate(err, ", line %d", s.line)
+	return ctx.Err()
 }
 
-// fillChunk returns the next records, and the error, if any, that follows them.
-func (f *File) fillChunk(s *scanner) (c *chunk, err error) {
-	c = &chunk{columns: make([]*vector.Vector, len(f.targets)), lines: make([]int, 0, vector.BatchSize)}
-	for i := range c.columns {
-		c.columns[i] = vector.New(vector.VarcharType, vector.BatchSize)
-	}
-	for err == nil && len(c.lines) < vector.BatchSize && c.size < chunkSize {
-		if err = s.next(); err == nil && s.line > f.headerLine && !f.isBlank(s) {
-			err = f.addRecord(c, s)
+// split passes the file's chunks to yield, on the caller's goroutine, until it returns false.
+func (f *File) split(ctx context.Context, yield func(*chunk) bool) error {
+	return f.pieces(ctx, func(split piece) bool {
+		for _, c := range split() {
+			if !yield(c) {
+				return false
+			}
 		}
-		c.size += len(s.raw)
-	}
-	for i, column := range c.columns {
-		c.columns[i] = column.Slice(0, len(c.lines))
-	}
-	return c, err
-}
-
-func (f *File) isBlank(s *scanner) bool {
-	first := s.fields[0]
-	if !f.format.skipBlankLines || strings.TrimSpace(first.text) != "" {
-		return false
-	}
-	if len(s.fields) == 1 {
-		return !first.quoted && (f.format.detect || first.text == "")
-	}
-	return f.format.detect && filled(s.fields) == 0
-}
-
-func (f *File) addRecord(c *chunk, s *scanner) error {
-	fits := len(s.fields) == f.width || f.format.detect && fitsWidth(s.fields, f.width)
-	if f.format.checkFieldCount && !fits {
-		return sqlerr.New(sqlerr.Data, "the number of columns in the file (%d) does not match the %d expected: '%s'",
-			len(s.fields), f.width, abbreviate(strings.TrimRight(s.raw, "\r\n")))
-	}
-	for i, position := range f.positions {
-		if position >= len(s.fields) || f.isNull(s.fields[position]) {
-			c.columns[i].SetNull(len(c.lines))
-		} else {
-			c.columns[i].Strings[len(c.lines)] = s.fields[position].text
-		}
-	}
-	c.lines = append(c.lines, s.line)
-	return nil
-}
-
-func (f *File) isNull(field field) bool {
-	if field.text == "" && f.format.emptyAsNull && (!field.quoted || f.quotedEmptyIsNull) {
-		return true
-	}
-	return slices.Contains(f.format.nullIf, field.text)
+		return ctx.Err() == nil
+	})
 }

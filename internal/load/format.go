@@ -10,13 +10,24 @@ import (
 	"github.com/dyntab/dyntab/internal/sqlerr"
 )
 
+// Type is a type of file.
+type Type string
+
+// The types.
+const (
+	CSV     Type = "CSV"
+	JSON    Type = "JSON"
+	Parquet Type = "PARQUET"
+)
+
 // Format says how a file is written. Make one with Exact or Detected, and change it with Set.
 type Format struct {
 	detect bool
 	// given holds the options that were set, which detection leaves alone.
 	given map[string]bool
 
-	compression, encoding string
+	fileType                         Type
+	compression, encoding, extension string
 	// An empty recordDelimiter is a line break. The other three are "" for none.
 	recordDelimiter, fieldDelimiter, quote string
 	enclosedEscape, unenclosedEscape       string
@@ -31,14 +42,17 @@ type Format struct {
 	matchByName, decimalSeparator string
 	dateFormat, timeFormat        string
 	timestampFormat, binaryFormat string
+
+	stripOuterArray, stripNulls, allowDuplicates bool
+	binaryAsText, escapeFormulas                 bool
 }
 
 // Exact returns Snowflake's default CSV format.
 func Exact() *Format {
 	return &Format{
-		given: map[string]bool{}, compression: "AUTO", encoding: "UTF8", fieldDelimiter: ",", unenclosedEscape: `\`,
+		given: map[string]bool{}, fileType: CSV, compression: "AUTO", encoding: "UTF8", fieldDelimiter: ",", unenclosedEscape: `\`,
 		skipByteOrderMark: true, emptyAsNull: true, checkFieldCount: true, nullIf: []string{`\N`},
-		matchByName: "NONE", binaryFormat: "HEX",
+		matchByName: "NONE", binaryFormat: "HEX", binaryAsText: true,
 	}
 }
 
@@ -54,8 +68,8 @@ type setter func(value string) (wanted string)
 
 func (f *Format) setters() map[string]setter {
 	return map[string]setter{
-		"TYPE":                           oneOf(new(string), "CSV"),
-		"COMPRESSION":                    oneOf(&f.compression, "AUTO", "GZIP", "BZ2", "ZSTD", "DEFLATE", "RAW_DEFLATE", "NONE"),
+		"TYPE":                           oneOf((*string)(&f.fileType), "CSV", "JSON", "PARQUET"),
+		"COMPRESSION":                    oneOf(&f.compression, "AUTO", "GZIP", "BZ2", "BROTLI", "SNAPPY", "ZSTD", "DEFLATE", "RAW_DEFLATE", "NONE"),
 		"ENCODING":                       encodingName(&f.encoding),
 		"RECORD_DELIMITER":               characters(&f.recordDelimiter, 1, 20),
 		"FIELD_DELIMITER":                characters(&f.fieldDelimiter, 0, 20),
@@ -77,6 +91,18 @@ func (f *Format) setters() map[string]setter {
 		"TIME_FORMAT":                    layout(&f.timeFormat),
 		"TIMESTAMP_FORMAT":               layout(&f.timestampFormat),
 		"BINARY_FORMAT":                  oneOf(&f.binaryFormat, "HEX", "BASE64", "UTF8", "UTF-8"),
+		"FILE_EXTENSION":                 characters(&f.extension, 0, 64),
+		"ESCAPE_FORMULAS":                flag(&f.escapeFormulas),
+		"STRIP_OUTER_ARRAY":              flag(&f.stripOuterArray),
+		"STRIP_NULL_VALUES":              flag(&f.stripNulls),
+		"ALLOW_DUPLICATE":                flag(&f.allowDuplicates),
+		"IGNORE_UTF8_ERRORS":             flag(&f.replaceInvalid),
+		"BINARY_AS_TEXT":                 flag(&f.binaryAsText),
+		"USE_VECTORIZED_SCANNER":         flag(new(bool)),
+		"USE_LOGICAL_TYPE":               oneOf(new(string), "TRUE"),
+		"VALIDATE_UTF8":                  oneOf(new(string), "TRUE"),
+		"MULTI_LINE":                     oneOf(new(string), "TRUE"),
+		"ENABLE_OCTAL":                   oneOf(new(string), "FALSE"),
 	}
 }
 
@@ -91,7 +117,7 @@ func (f *Format) Set(name string, values ...string) error {
 	set, known := setters[name]
 	if !known {
 		names := append(slices.Sorted(maps.Keys(setters)), "NULL_IF")
-		return sqlerr.New(sqlerr.Unsupported, "option %s is not supported in COPY INTO%s", name, sqlerr.Suggest(name, names))
+		return sqlerr.New(sqlerr.Unsupported, "option %s is not supported%s", name, sqlerr.Suggest(name, names))
 	}
 	if len(values) != 1 {
 		return sqlerr.New(sqlerr.Invalid, "option %s takes one value", name)
@@ -102,15 +128,41 @@ func (f *Format) Set(name string, values ...string) error {
 	return nil
 }
 
-// check refuses options that contradict each other.
-func (f *Format) check() error {
+// ownOptions has the options that belong to one type of file alone.
+var ownOptions = map[Type][]string{
+	CSV: {
+		"RECORD_DELIMITER", "FIELD_DELIMITER", "FIELD_OPTIONALLY_ENCLOSED_BY", "ESCAPE", "ESCAPE_UNENCLOSED_FIELD", "SKIP_HEADER",
+		"PARSE_HEADER", "SKIP_BLANK_LINES", "EMPTY_FIELD_AS_NULL", "ERROR_ON_COLUMN_COUNT_MISMATCH", "DECIMAL_SEPARATOR", "ESCAPE_FORMULAS",
+	},
+	JSON:    {"STRIP_OUTER_ARRAY", "STRIP_NULL_VALUES", "ALLOW_DUPLICATE", "IGNORE_UTF8_ERRORS", "ENABLE_OCTAL"},
+	Parquet: {"BINARY_AS_TEXT", "USE_VECTORIZED_SCANNER", "USE_LOGICAL_TYPE"},
+}
+
+// IsExact reports whether the format leaves nothing to detection.
+func (f *Format) IsExact() bool { return !f.detect }
+
+// MatchesByName reports whether MATCH_BY_COLUMN_NAME was asked for.
+func (f *Format) MatchesByName() bool { return f.matchByName != "NONE" }
+
+// Type returns the type of file, which for a detected format only TypeOf can be sure of.
+func (f *Format) Type() Type { return f.fileType }
+
+// Check refuses options that contradict each other. Call it after the last Set.
+func (f *Format) Check() error {
+	for _, fileType := range []Type{CSV, JSON, Parquet} {
+		for _, name := range ownOptions[fileType] {
+			if f.given[name] && f.fileType != fileType && (!f.detect || f.given["TYPE"]) {
+				return sqlerr.New(sqlerr.Invalid, "option %s is for TYPE = %s, and not for %s", name, fileType, f.fileType)
+			}
+		}
+	}
 	switch {
 	case f.fieldDelimiter != "" && (f.fieldDelimiter == f.recordDelimiter || f.fieldDelimiter == f.quote):
 		return sqlerr.New(sqlerr.Invalid, "FIELD_DELIMITER must differ from RECORD_DELIMITER and FIELD_OPTIONALLY_ENCLOSED_BY")
 	case f.parseHeader && f.skipHeader > 0 && !f.detect:
 		return sqlerr.New(sqlerr.Invalid, "SKIP_HEADER cannot be used with PARSE_HEADER = TRUE")
-	case f.parseHeader != (f.matchByName != "NONE") && !f.detect:
-		return sqlerr.New(sqlerr.Invalid, "for CSV, MATCH_BY_COLUMN_NAME and PARSE_HEADER = TRUE must be used together")
+	case f.compression == "SNAPPY" && f.fileType != Parquet && !f.detect:
+		return sqlerr.New(sqlerr.Invalid, "COMPRESSION = SNAPPY is for TYPE = PARQUET")
 	}
 	return nil
 }

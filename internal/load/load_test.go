@@ -5,8 +5,6 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -33,10 +31,8 @@ const cleanFile = "id,customer,amount,order_date\n1,Zoë,1234.50,2026-03-04\n2,\
 
 var cleanRows = []string{"1|Zoë|1234.50|2026-03-04", "2|Lee, J|-7.25|2026-03-25", "3|NULL|NULL|NULL"}
 
-func save(t testing.TB, content string) string {
-	path := filepath.Join(t.TempDir(), "orders.csv")
-	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-	return path
+func inputOf(name, content string) Input {
+	return Input{Name: name, Size: int64(len(content)), Data: strings.NewReader(content)}
 }
 
 // read loads content into orders. Options are NAME=value.
@@ -45,11 +41,14 @@ func read(t *testing.T, content string, format *Format, options ...string) (rows
 		name, value, _ := strings.Cut(option, "=")
 		require.NoError(t, format.Set(name, value))
 	}
-	file, err := Open(save(t, content), format, orders)
+	file, err := Open(t.Context(), inputOf("orders.csv", content), format, orders, ToTable)
 	if err != nil {
 		return nil, err
 	}
-	err = file.Read(t.Context(), library.Standard(), nil, func(batch *vector.Batch) error {
+	err = file.Read(t.Context(), library.Standard(), nil, func(batch *Rows) error {
+		if len(batch.Faults) > 0 {
+			return batch.Faults[0].Err
+		}
 		for i := range batch.Len() {
 			cells := []string{"-", "-", "-", "-"}
 			for c, value := range batch.Row(i) {
@@ -215,10 +214,10 @@ func FuzzPlainReadersAgreeWithCasts(f *testing.F) {
 
 func BenchmarkRead(b *testing.B) {
 	content := strings.Repeat("1234567,carefully final deposits,21168.23,1996-03-13\n", 500_000)
-	file, err := Open(save(b, content), Detected(), orders)
+	file, err := Open(b.Context(), inputOf("orders.csv", content), Detected(), orders, ToTable)
 	require.NoError(b, err)
 	b.SetBytes(int64(len(content)))
 	for b.Loop() {
-		require.NoError(b, file.Read(b.Context(), library.Standard(), nil, func(*vector.Batch) error { return nil }))
+		require.NoError(b, file.Read(b.Context(), library.Standard(), nil, func(*Rows) error { return nil }))
 	}
 }

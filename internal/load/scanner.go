@@ -8,12 +8,6 @@ import (
 	"github.com/dyntab/dyntab/internal/sqlerr"
 )
 
-const (
-	readSize = 1 << 20
-	// maxRecordSize keeps a quote that is never closed from drawing a whole file into memory.
-	maxRecordSize = 64 << 20
-)
-
 // errShort says that a record goes on past the text that has been read so far.
 var errShort = errors.New("record is incomplete")
 
@@ -25,11 +19,10 @@ type field struct {
 // scanner splits text into records. Fields share the memory of the text.
 type scanner struct {
 	format *Format
-	reader io.Reader
-	buffer []byte
-	// text has been read and not yet scanned. With atEOF, it is all that is left.
-	text  string
-	atEOF bool
+	// text is not yet scanned, and starts on nextLine. With atEOF, it is all that is left.
+	text     string
+	nextLine int
+	atEOF    bool
 	// special marks the bytes at which an unquoted field may end or have an escape.
 	special [256]bool
 	// notBare marks those and the quote.
@@ -42,8 +35,8 @@ type scanner struct {
 	raw string
 }
 
-func newScanner(reader io.Reader, format *Format) *scanner {
-	s := &scanner{format: format, reader: reader, line: 1}
+func newScanner(text string, atEOF bool, line int, format *Format) *scanner {
+	s := &scanner{format: format, text: text, atEOF: atEOF, nextLine: line}
 	for _, mark := range []string{"\n", "\r", format.recordDelimiter, format.fieldDelimiter, format.unenclosedEscape} {
 		if mark != "" {
 			s.special[mark[0]] = true
@@ -55,70 +48,51 @@ func newScanner(reader io.Reader, format *Format) *scanner {
 	return s
 }
 
-// next moves to the next record. At the end it returns io.EOF.
-func (s *scanner) next() error { return s.advance(s.scanRecord) }
-
-// skipLines passes over n lines whatever they hold, or as many as there are.
-func (s *scanner) skipLines(n int) error {
-	for range n {
-		if err := s.advance(s.scanLine); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
+// next moves to the next record. At the end it returns io.EOF, and errShort if the record may not
+// be whole. After any other error it has passed the rest of the line at fault.
+func (s *scanner) next() error {
+	if s.text == "" && s.atEOF {
+		return io.EOF
 	}
-	return nil
+	rest, err := s.scanRecord(s.text)
+	if errors.Is(err, errShort) {
+		return err
+	}
+	if err != nil {
+		rest = s.afterLine(rest)
+	}
+	if !s.advance(rest) {
+		return errShort
+	}
+	return err
 }
 
-// advance consumes what scan takes from the text, reading more until that is sure to be whole.
-func (s *scanner) advance(scan func(text string) (rest string, err error)) error {
-	s.line += max(strings.Count(s.raw, "\n"), min(len(s.raw), 1))
-	s.raw = ""
-	for {
-		if s.text == "" && s.atEOF {
-			return io.EOF
-		}
-		rest, err := scan(s.text)
-		if err == nil && (rest != "" || s.atEOF) {
-			s.raw, s.text = s.text[:len(s.text)-len(rest)], rest
-			return nil
-		}
-		if err != nil && !errors.Is(err, errShort) {
-			return err
-		}
-		if err := s.read(); err != nil {
-			return err
-		}
+// skipLines passes over up to n lines whatever they hold, and returns how many.
+func (s *scanner) skipLines(n int) (skipped int) {
+	for skipped < n && s.text != "" && s.advance(s.afterLine(s.text)) {
+		skipped++
 	}
+	return skipped
 }
 
-func (s *scanner) read() error {
-	if len(s.text) > maxRecordSize {
-		return sqlerr.New(sqlerr.Limit, "the record is longer than the limit of %d MiB; is a quote not closed?", maxRecordSize>>20)
+// advance consumes the text before rest, unless that is all and more may follow.
+func (s *scanner) advance(rest string) bool {
+	if rest == "" && !s.atEOF {
+		return false
 	}
-	if size := max(readSize, len(s.text)); size > len(s.buffer) {
-		s.buffer = make([]byte, size)
-	}
-	// io.ReadFull would pass off a truncated archive as a short file.
-	filled := 0
-	for filled < len(s.buffer) && !s.atEOF {
-		n, err := s.reader.Read(s.buffer[filled:])
-		if s.atEOF = errors.Is(err, io.EOF); err != nil && !s.atEOF {
-			return err
-		}
-		filled += n
-	}
-	s.text += string(s.buffer[:filled])
-	return nil
+	s.raw, s.text = s.text[:len(s.text)-len(rest)], rest
+	s.line = s.nextLine
+	s.nextLine += max(strings.Count(s.raw, "\n"), 1)
+	return true
 }
 
-func (s *scanner) scanLine(text string) (string, error) {
+func (s *scanner) afterLine(text string) string {
 	for i := range len(text) {
 		if rest, ok := s.cutRecordEnd(text[i:]); ok {
-			return rest, nil
+			return rest
 		}
 	}
-	return "", nil
+	return ""
 }
 
 func (s *scanner) scanRecord(text string) (rest string, err error) {
@@ -128,7 +102,7 @@ func (s *scanner) scanRecord(text string) (rest string, err error) {
 		var next field
 		if inside, quoted := s.cutOpeningQuote(text); quoted {
 			if next.text, text, err = s.cutQuoted(inside); err != nil {
-				return "", err
+				return inside, err
 			}
 			next.quoted = true
 		} else {
@@ -139,10 +113,8 @@ func (s *scanner) scanRecord(text string) (rest string, err error) {
 			text = rest
 		} else if rest, ok := s.cutRecordEnd(text); ok || text == "" {
 			return rest, nil
-		} else if !s.atEOF && len(text) < readSize {
-			return "", errShort // It may be the first half of a delimiter.
 		} else {
-			return "", sqlerr.New(sqlerr.Data, "found '%s' after the closing quote of field %d; a quote inside a field must be doubled",
+			return text, sqlerr.New(sqlerr.Data, "found '%s' after the closing quote of field %d; a quote inside a field must be doubled",
 				abbreviate(strings.SplitN(text, "\n", 2)[0]), len(s.fields))
 		}
 	}

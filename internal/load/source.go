@@ -4,19 +4,16 @@ import (
 	"bufio"
 	"bytes"
 	"compress/bzip2"
-	"compress/flate"
-	"compress/gzip"
-	"compress/zlib"
-	"context"
 	"errors"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -32,59 +29,25 @@ const sampleSize = 256 << 10
 
 const byteOrderMark = "\uFEFF"
 
-// Glob returns the files that a path or a pattern names, in order. It is an error if there are none.
-func Glob(pattern string) ([]string, error) {
-	pattern = strings.TrimPrefix(pattern, "file://")
-	if strings.Contains(pattern, "://") {
-		return nil, sqlerr.New(sqlerr.Unsupported, "loading from '%s' is not supported: only local files are", pattern)
-	}
-	if info, err := os.Stat(pattern); err == nil && info.IsDir() {
-		return nil, sqlerr.New(sqlerr.Invalid, "'%s' is a folder; name its files, as in '%s'", pattern, filepath.Join(pattern, "*.csv"))
-	} else if err == nil {
-		return []string{pattern}, nil
-	} else if errors.Is(err, fs.ErrPermission) {
-		return nil, sqlerr.New(sqlerr.Invalid, "%w", err)
-	}
-	paths, err := filepath.Glob(pattern)
-	if err != nil {
-		return nil, sqlerr.New(sqlerr.Invalid, "file pattern '%s': %w", pattern, err)
-	}
-	paths = slices.DeleteFunc(paths, func(path string) bool {
-		info, err := os.Stat(path)
-		return err == nil && info.IsDir()
-	})
-	if len(paths) == 0 {
-		return nil, sqlerr.New(sqlerr.NotFound, "file '%s' does not exist", pattern)
-	}
-	return paths, nil
-}
-
 // source is the text of a file: decompressed, and in UTF-8 unless the file is damaged.
 type source struct {
 	*bufio.Reader
 	// undecided says that the sample was all ASCII, so what follows may yet turn out to be Windows-1252.
-	undecided bool
-	closers   []io.Closer
-}
-
-// startLoading begins the task of reading a file once through.
-func startLoading(ctx context.Context, path string) *progress.Task {
-	var size int64
-	if info, err := os.Stat(path); err == nil {
-		size = info.Size()
-	}
-	return progress.Start(ctx, "loading "+filepath.Base(path), progress.Bytes, size)
+	undecided  bool
+	closers    []io.Closer
+	sampleSize int
 }
 
 // openSource counts the bytes that it reads from the file into task, which may be nil.
-func openSource(path string, format *Format, task *progress.Task) (*source, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+func openSource(input Input, format *Format, task *progress.Task) (*source, error) {
+	// A small file's sample is all of it, however much decoding makes it grow.
+	s := &source{sampleSize: int(min(sampleSize, 4*input.Size+64))}
+	s.wrap(task.Reader(io.NewSectionReader(input.Data, 0, input.Size)))
+	compression := format.compression
+	if compression == "AUTO" {
+		compression = CompressionIn(input)
 	}
-	s := &source{closers: []io.Closer{file}}
-	s.wrap(task.Reader(file))
-	if err := s.decompress(format.compression); err != nil {
+	if err := s.decompress(compression); err != nil {
 		s.close()
 		return nil, err
 	}
@@ -101,15 +64,37 @@ func (s *source) close() {
 	}
 }
 
-func (s *source) wrap(r io.Reader) { s.Reader = bufio.NewReaderSize(r, sampleSize) }
+func (s *source) wrap(r io.Reader) { s.Reader = bufio.NewReaderSize(r, s.sampleSize) }
 
 // sample returns the next bytes without consuming them.
 func (s *source) sample() ([]byte, error) {
-	sample, err := s.Peek(sampleSize)
+	sample, err := s.Peek(s.sampleSize)
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return sample, err
+}
+
+// CompressionIn returns the compression that a file has, or NONE. That of Parquet is its own.
+func CompressionIn(input Input) string {
+	start := make([]byte, 10)
+	n, _ := input.Data.ReadAt(start, 0) // Reading the file reports any failure.
+	switch start, named := string(start[:n]), compressionOf(input.Name); {
+	case strings.HasPrefix(start, "\x1f\x8b"):
+		return "GZIP"
+	case strings.HasPrefix(start, "BZh") && strings.Index(start, "1AY&SY") == 4:
+		return "BZ2"
+	case strings.HasPrefix(start, "\x78\x9c"):
+		return "DEFLATE"
+	case strings.HasPrefix(start, "\x28\xb5\x2f\xfd"):
+		return "ZSTD"
+	case strings.HasPrefix(start, parquetMagic+"\x15"):
+		return string(Parquet)
+	case named == "BROTLI" || named == "RAW_DEFLATE" || named == "DEFLATE": // Their start need not show it.
+		return named
+	default:
+		return "NONE"
+	}
 }
 
 func (s *source) decompress(method string) error {
@@ -117,31 +102,32 @@ func (s *source) decompress(method string) error {
 	if err != nil {
 		return err
 	}
-	startsWith := func(magic string) bool { return method == "AUTO" && bytes.HasPrefix(sample, []byte(magic)) }
 	var reader io.ReadCloser
 	switch {
-	case method == "GZIP" || startsWith("\x1f\x8b"):
+	case method == "GZIP":
 		reader, err = gzip.NewReader(s.Reader)
-	case method == "BZ2" || startsWith("BZh") && bytes.Index(sample, []byte("1AY&SY")) == 4:
+	case method == "BZ2":
 		reader = io.NopCloser(bzip2.NewReader(s.Reader))
-	case method == "DEFLATE" || startsWith("\x78\x9c"):
+	case method == "DEFLATE":
 		reader, err = zlib.NewReader(s.Reader)
+	case method == "BROTLI":
+		reader = io.NopCloser(brotli.NewReader(s.Reader))
 	case method == "RAW_DEFLATE":
 		reader = flate.NewReader(s.Reader)
-	case method == "ZSTD" || startsWith("\x28\xb5\x2f\xfd"):
+	case method == "ZSTD":
 		var decoder *zstd.Decoder
 		if decoder, err = zstd.NewReader(s.Reader, zstd.WithDecoderConcurrency(1)); err == nil {
 			reader = decoder.IOReadCloser()
 		}
-	case startsWith("PK\x03\x04") || startsWith("\xd0\xcf\x11\xe0"):
+	case bytes.HasPrefix(sample, []byte("PK\x03\x04")) || bytes.HasPrefix(sample, []byte("\xd0\xcf\x11\xe0")):
 		return sqlerr.New(sqlerr.Unsupported, "a spreadsheet or ZIP archive is not supported; save the table as CSV")
-	case startsWith("PAR1\x15"):
-		return sqlerr.New(sqlerr.Unsupported, "Parquet is not supported; save the table as CSV")
+	case method == string(Parquet):
+		return sqlerr.New(sqlerr.Data, "it is a Parquet file that is cut short, or needs TYPE = PARQUET")
 	default:
 		return nil
 	}
 	if err == nil {
-		s.closers = append(s.closers, reader)
+		s.closers, s.sampleSize = append(s.closers, reader), sampleSize
 		s.wrap(reader)
 	}
 	return err

@@ -28,7 +28,7 @@ func (f *File) survey(ctx context.Context, i int, sameSort func(vector.Kind) boo
 		// The load itself meets and reports any error that ends this pass early.
 		_ = f.split(ctx, func(c *chunk) bool {
 			for j, column := range c.columns {
-				if !sameSort(f.columns[f.targets[j]].Type.Kind) {
+				if !sameSort(f.columns[f.targets[j]].Type.Kind) || column.Type.Kind != vector.Varchar {
 					continue
 				}
 				for row := 0; row < column.Len() && found[j] == unsettled; row++ {

@@ -30,6 +30,10 @@ var refusedToAll = []string{
 	"MERGE INTO pay USING (SELECT 1 k) ON k = id WHEN MATCHED THEN DELETE",
 	"TRUNCATE TABLE pay",
 	"COPY INTO pay FROM 'pay.csv'",
+	"COPY INTO @%pay FROM (SELECT 1)",
+	"LIST @%pay",
+	"CREATE PIPE p AS COPY INTO pay FROM @%pay",
+	"ALTER STAGE papers REFRESH",
 	"CREATE SCHEMA s",
 	"CREATE TABLE t (a INT)",
 	"CREATE VIEW v AS SELECT 1 a",
@@ -71,7 +75,7 @@ func TestNoStatementKindEscapesAccessControl(t *testing.T) {
 		covered = append(covered, reflect.TypeOf(parsed).Elem().Name())
 
 		root, ann := withAnalyst(t)
-		root.run("CREATE TABLE gone (a INT)", "DROP TABLE gone", "CREATE SCHEMA private", "USE SCHEMA public",
+		root.run("CREATE TABLE gone (a INT)", "DROP TABLE gone", "CREATE STAGE papers DIRECTORY = (ENABLE = TRUE)", "CREATE SCHEMA private", "USE SCHEMA public",
 			"CREATE PROCEDURE p() RETURNS INT AS BEGIN RETURN 1; END", "CREATE TASK k AS SELECT 1")
 		_, err = ann.try(text)
 		assert.True(t, errors.Is(err, sqlerr.Denied) || errors.Is(err, sqlerr.NotFound), "%s: %v", text, err)

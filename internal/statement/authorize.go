@@ -94,8 +94,8 @@ func (x *execution) authorize() error {
 		return x.need(catalog.KindTable, s.Table, access.Select)
 	case *syntax.Explain:
 		return x.need(catalog.KindTable, s.DynamicTable, access.Monitor)
-	case *syntax.Copy:
-		return x.rights.RequireAdministrator("read the server's files")
+	case syntax.FileStatement:
+		return nil // each asks as it finds its table and stage
 	case *syntax.AdvanceClock:
 		return x.rights.RequireAdministrator("move the clock")
 	default:
@@ -211,7 +211,8 @@ func privilegeToAlter(object *catalog.Object, action syntax.Action) catalog.Priv
 	_, suspends := action.(*syntax.Suspend)
 	_, sets := action.(*syntax.SetOptions)
 	switch {
-	case suspends && (object.Dynamic != nil || object.Task != nil || object.Kind == catalog.KindWarehouse),
+	case object.Pipe != nil && setsOnly(action, "PIPE_EXECUTION_PAUSED"),
+		suspends && (object.Dynamic != nil || object.Task != nil || object.Kind == catalog.KindWarehouse),
 		object.Dynamic != nil && setsOnly(action, "TARGET_LAG", "WAREHOUSE", "INITIALIZATION_WAREHOUSE"):
 		return access.Operate
 	case sets && slices.Contains(access.All(object.Kind), access.Modify):

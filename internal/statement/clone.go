@@ -2,6 +2,7 @@ package statement
 
 import (
 	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/internal/task"
 	"github.com/dyntab/dyntab/storage"
@@ -46,8 +47,11 @@ func (x *execution) cloneInto(source, object *catalog.Object, copies map[catalog
 		return nil, x.copyRows(source)(x.writer(object))
 	}
 	var contents []*catalog.Object
-	for _, kind := range []catalog.Kind{catalog.KindSchema, catalog.KindSequence, catalog.KindProcedure, catalog.KindTask, catalog.KindTable} {
+	for _, kind := range []catalog.Kind{catalog.KindSchema, catalog.KindFileFormat, catalog.KindStage, catalog.KindSequence, catalog.KindProcedure, catalog.KindTask, catalog.KindTable} {
 		for _, child := range x.catalog.For(0).Children(source.ID, kind) {
+			if isLeftOutOfClones(child) {
+				continue
+			}
 			copied := x.newObject(child.Kind, object.ID, child.Name)
 			copied.Transient = child.Transient || object.Transient
 			inside, err := x.cloneInto(child, copied, copies)
@@ -97,7 +101,10 @@ func (x *execution) copyDefinition(source, object *catalog.Object) (err error) {
 	if x.catalog.Get(object.Parent) != nil && object.Parent != source.Parent && source.Table != nil {
 		x.fixContexts(copied)
 	}
-	object.Comment, object.Properties = copied.Comment, copied.Properties
+	if isLeftOutOfClones(source) {
+		return sqlerr.New(sqlerr.Unsupported, "cloning an internal stage is not supported")
+	}
+	object.Comment, object.Properties, object.Stage, object.FileFormat = copied.Comment, copied.Properties, copied.Stage, copied.FileFormat
 	if days := object.Properties[catalog.RetentionDays]; object.Transient && days != "" && days != "0" {
 		object.Properties[catalog.RetentionDays] = "1"
 	}

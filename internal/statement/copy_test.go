@@ -45,9 +45,10 @@ func TestFailedCopyChangesNothing(t *testing.T) {
 
 func TestCopyRefusesWhatItCannotHonour(t *testing.T) {
 	c := withFiles(t, map[string]string{"a.csv": "name,n\nann,1\n"})
-	for _, options := range []string{"ON_ERROR = CONTINUE", "PURGE = TRUE", "FILE_FORMAT = (TYPE = JSON)", "FILE_FORMAT = mine", "PATTERN = 'x'"} {
+	for _, options := range []string{"FILE_FORMAT = (TYPE = AVRO)", "FILE_FORMAT = (MULTI_LINE = FALSE)", "LOAD_MODE = ADD_FILES_COPY"} {
 		c.fails(sqlerr.Unsupported, "COPY INTO t FROM 'a.csv' "+options)
 	}
+	c.fails(sqlerr.NotFound, "COPY INTO t FROM 'a.csv' FILE_FORMAT = mine")
 	c.fails(sqlerr.NotFound, "COPY INTO t FROM 'b*.csv'")
 	c.fails(sqlerr.NotFound, "COPY INTO t (nme) FROM 'a.csv'")
 }

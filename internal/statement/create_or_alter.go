@@ -191,7 +191,7 @@ func adoptDefinition(dynamic, wanted *catalog.Dynamic) {
 
 // alterObjectTo is alterTo for the kinds of object that have nothing but options.
 func (x *execution) alterObjectTo(old, wanted *catalog.Object, statement *syntax.CreateObject) error {
-	if old.Kind == catalog.KindSequence || !statement.Clone.IsZero() {
+	if old.Kind == catalog.KindSequence || old.Kind.IsForFiles() || !statement.Clone.IsZero() {
 		return sqlerr.At(statement.Pos(), sqlerr.Unsupported, "this form of CREATE OR ALTER is not supported for a %s that exists", old.Kind)
 	}
 	if err := x.setOptions(wanted, statement.Options); err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/dyntab/dyntab/internal/access"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/load"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/storage"
@@ -28,6 +29,8 @@ type execution struct {
 	rights access.Rights
 	// own is the statement's transaction when the session has none open, from its first lock or write.
 	own *transaction
+	// inferred has the columns that were worked out for the files which the statement reads.
+	inferred map[*syntax.Files][]load.Column
 
 	cancel func()
 	// streaming says that the statement's query goes on running, and will call finish.
@@ -112,7 +115,7 @@ func isDefinition(statement syntax.Statement) bool {
 	switch statement.(type) {
 	case *syntax.CreateObject, *syntax.CreateTable, *syntax.CreateView, *syntax.CreateDynamicTable,
 		*syntax.CreateRoutine, *syntax.CreateTask,
-		*syntax.Alter, *syntax.Drop, *syntax.Undrop, *syntax.Comment, *syntax.Grant:
+		*syntax.Alter, *syntax.Drop, *syntax.Undrop, *syntax.Comment, *syntax.CreatePipe, *syntax.RefreshFiles, *syntax.Grant:
 		return true
 	default:
 		return false
@@ -133,8 +136,8 @@ func (x *execution) dispatch() (*Result, error) {
 		return x.merge(statement)
 	case *syntax.Truncate:
 		return x.truncate(statement)
-	case *syntax.Copy:
-		return x.copyInto(statement)
+	case syntax.FileStatement:
+		return x.fileStatement(statement)
 	case *syntax.Begin:
 		x.session.begin()
 		return succeeded(), nil

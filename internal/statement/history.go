@@ -26,6 +26,7 @@ type pastResult struct {
 	size    int
 	// missing says why there are no rows to scan, and is "" once they are all here.
 	missing string
+	again   producer
 }
 
 // history is the latest statements of a session, oldest first.
@@ -47,7 +48,7 @@ func (h *history) add(queryID string, result *Result) {
 	if result == nil {
 		return
 	}
-	result.QueryID, past.columns = queryID, result.Columns
+	result.QueryID, past.columns, past.again = queryID, result.Columns, result.again
 	if result.stop == nil {
 		past.missing = ""
 		h.keep(past, result.whole)
@@ -87,7 +88,7 @@ func (h *history) release(past *pastResult) {
 func (h *history) withhold() {
 	for _, past := range h.results {
 		h.release(past)
-		past.missing = "it ran under another role"
+		past.missing, past.again = "it ran under another role", nil
 	}
 }
 
@@ -104,6 +105,11 @@ func (h *history) at(n int64) *pastResult {
 }
 
 func (p *pastResult) relation() (*bind.Relation, error) {
+	if p.missing != "" && p.again != nil {
+		relation := fixedRelation("RESULT_SCAN", p.columns)
+		relation.Read = p.again
+		return relation, nil
+	}
 	if p.missing != "" {
 		return nil, sqlerr.New(sqlerr.NotFound, "the result of statement %s is not available: %s", p.queryID, p.missing)
 	}

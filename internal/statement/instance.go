@@ -17,6 +17,7 @@ import (
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/expr/library"
 	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/stage"
 	"github.com/dyntab/dyntab/internal/task"
 	"github.com/dyntab/dyntab/refresh"
 	"github.com/dyntab/dyntab/storage"
@@ -51,6 +52,8 @@ type Instance struct {
 	library        *expr.Library
 	agenda         *agenda.Agenda
 	tasks          *task.Scheduler
+	shelf          *stage.Shelf
+	watched        watchList
 	checkRefreshes bool
 	// unverified has the refresh.Record that verifyScheduled has left for later, by table.
 	unverified sync.Map
@@ -117,6 +120,9 @@ func (in *Instance) start(logger *slog.Logger) error {
 		Suspend: in.suspendFailing, Reschedule: func() { in.agenda.Changed() },
 	})
 	in.tasks = in.newTaskScheduler(logger)
+	if in.shelf, err = stage.OpenShelf(in.store, in.clock); err != nil {
+		return err
+	}
 	in.agenda = in.newAgenda()
 	if len(entries) > 0 {
 		return in.dropTemporary(func(catalog.SessionID) bool { return true })
@@ -174,6 +180,7 @@ func (in *Instance) publish(ctx context.Context, tx *storage.Tx, edit func(*cata
 				in.refresher.Drop(tx, change.Old.ID)
 			}
 		}
+		dropFiles(tx, changes)
 		for _, entry := range entries {
 			tx.SetRecord(storage.CatalogRecord, entry.Key, entry.Value)
 		}

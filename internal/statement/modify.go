@@ -46,7 +46,7 @@ func (x *execution) truncate(statement *syntax.Truncate) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return succeeded(), x.write(table, (*tableWriter).clear)
+	return succeeded(), x.write(table, (*tableWriter).truncate)
 }
 
 func (x *execution) update(statement *syntax.Update) (*Result, error) {

@@ -15,6 +15,9 @@ import (
 // informationFunction calls a table function of INFORMATION_SCHEMA.
 func (r resolver) informationFunction(name []string, args []bind.Argument) (*bind.Relation, error) {
 	last := name[len(name)-1]
+	if last == "COPY_HISTORY" {
+		return r.copyHistory(args)
+	}
 	function, known := monitor.Functions[last]
 	if !known {
 		return nil, sqlerr.New(sqlerr.NotFound, "table function %s.%s does not exist%s", metadata.InformationSchema, last, sqlerr.Suggest(last, sortedKeys(monitor.Functions)))

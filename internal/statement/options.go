@@ -143,6 +143,9 @@ func findOption(kind catalog.Kind, name string) (option, error) {
 
 // setOptions applies the options of a CREATE to an object.
 func (x *execution) setOptions(object *catalog.Object, options []syntax.Option) error {
+	if object.Kind.IsForFiles() {
+		return x.setFileOptions(object, options)
+	}
 	for _, written := range options {
 		if err := x.setOption(object, written); err != nil {
 			return sqlerr.Locate(err, written.Pos())

@@ -130,6 +130,8 @@ func (r resolver) Function(name []string, args []expr.Expr) (expr.Expr, error) {
 	switch {
 	case slices.Equal(name, []string{"GET_DDL"}):
 		return r.getDDL(args)
+	case slices.Equal(name, []string{"SYSTEM$PIPE_STATUS"}):
+		return r.pipeStatusCall(args)
 	case slices.Equal(name, []string{"LAST_QUERY_ID"}):
 		return r.x.lastQueryID(args)
 	case slices.Equal(name, []string{"GETVARIABLE"}):

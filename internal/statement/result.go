@@ -35,6 +35,8 @@ type Result struct {
 	// A result has either a query to stop, or its whole rows at hand.
 	stop  func()
 	whole *vector.Batch
+	// again, unless nil, makes the rows anew for a RESULT_SCAN of too many to keep.
+	again producer
 }
 
 // Next returns the next rows, or io.EOF after the last. A batch is never empty,

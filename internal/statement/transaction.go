@@ -15,6 +15,7 @@ type transaction struct {
 	*storage.Tx
 	// written holds the definitions under which rows were written.
 	written []*catalog.Object
+	loads   fileLoads
 }
 
 // begin opens a transaction, unless one is open.
@@ -51,6 +52,7 @@ func (in *Instance) commitRows(ctx context.Context, tx *transaction) (err error)
 		}
 	})
 	if err == nil {
+		tx.loads.committed()
 		in.refresher.TrimLogs(ctx)
 	}
 	return err

@@ -107,6 +107,8 @@ func (f *formatter) tableRef(ref TableRef) {
 		f.name(r.Name)
 		f.writeIf(r.Boundary, ")")
 		f.alias(r.Alias)
+	case *Files:
+		f.files(r)
 	case *DerivedTable:
 		f.writeIf(r.Lateral, "LATERAL ")
 		f.subquery(r.Query)

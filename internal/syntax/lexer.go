@@ -93,6 +93,10 @@ func (l *lexer) scan() (tokenKind, string) {
 	switch {
 	case rest == "":
 		return endToken, ""
+	case l.atStage():
+		return l.stage()
+	case l.atURL():
+		return l.url()
 	case first == '\'':
 		return l.quotedString()
 	case first == '"' || first == '`':

@@ -18,6 +18,9 @@ func (p *parser) alter(at Place) Statement {
 	if alter.Kind != WarehouseObject || !p.at("SUSPEND") && !p.at("RESUME") && !p.at("SET") {
 		alter.Name = p.nameOf(alter.Kind)
 	}
+	if (alter.Kind == StageObject || alter.Kind == PipeObject) && p.accept("REFRESH") {
+		return &RefreshFiles{Place: at, Kind: alter.Kind, IfExists: alter.IfExists, Name: alter.Name, Options: p.options()}
+	}
 	if alter.Kind == DynamicTableObject && (p.at(",") || p.at("REFRESH")) {
 		return p.refresh(&Refresh{Place: at, IfExists: alter.IfExists, Tables: []Name{alter.Name}})
 	}

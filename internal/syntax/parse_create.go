@@ -8,12 +8,13 @@ import (
 
 var objectKinds = []ObjectKind{
 	DatabaseObject, SchemaObject, TableObject, ViewObject, DynamicTableObject, SequenceObject, WarehouseObject, RoleObject, UserObject,
+	StageObject, FileFormatObject, PipeObject,
 	ProcedureObject, TaskObject,
 }
 
 // unsupportedKinds are kinds of object that Snowflake or MySQL has. A kind comes before any that it starts with.
 var unsupportedKinds = []string{
-	"STREAM", "FUNCTION", "AGGREGATE FUNCTION", "EXTERNAL FUNCTION", "STAGE", "FILE FORMAT", "PIPE",
+	"STREAM", "FUNCTION", "AGGREGATE FUNCTION", "EXTERNAL FUNCTION",
 	"MATERIALIZED VIEW", "RECURSIVE VIEW", "SEMANTIC VIEW", "EXTERNAL TABLE", "EXTERNAL VOLUME", "ICEBERG TABLE",
 	"DYNAMIC ICEBERG TABLE", "HYBRID TABLE", "EVENT TABLE", "MASKING POLICY", "ROW ACCESS POLICY", "AGGREGATION POLICY",
 	"PROJECTION POLICY", "NETWORK POLICY", "NETWORK RULE", "TAG", "ACCOUNT", "DATABASE ROLE", "SHARE", "ALERT",
@@ -59,7 +60,7 @@ func (p *parser) create(at Place) Statement {
 		p.fail(at, sqlerr.Invalid, "IF NOT EXISTS cannot be combined with OR REPLACE or OR ALTER")
 	case secure && kind != ViewObject && !kind.isRoutine():
 		p.fail(at, sqlerr.Invalid, "a %s cannot be SECURE", kind)
-	case c.Temporary && kind != TableObject && kind != ViewObject && !kind.isRoutine():
+	case c.Temporary && kind != StageObject && kind != FileFormatObject && kind != TableObject && kind != ViewObject && !kind.isRoutine():
 		p.fail(at, sqlerr.Invalid, "a %s cannot be TEMPORARY", kind)
 	}
 	switch kind {
@@ -71,6 +72,8 @@ func (p *parser) create(at Place) Statement {
 		return p.createRoutine(&CreateRoutine{Creation: c, Kind: kind, Secure: secure})
 	case TaskObject:
 		return p.createTask(&CreateTask{Creation: c})
+	case PipeObject:
+		return p.createPipe(&CreatePipe{Creation: c})
 	case ViewObject:
 		return p.createView(&CreateView{Creation: c, Secure: secure})
 	}

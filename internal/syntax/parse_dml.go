@@ -115,21 +115,3 @@ func (p *parser) truncate(at Place) Statement {
 	p.accept("TABLE", "DYNAMIC TABLE")
 	return &Truncate{Place: at, IfExists: p.accept("IF EXISTS"), Table: p.name()}
 }
-
-func (p *parser) copy(at Place) Statement {
-	p.expect("INTO")
-	if p.at("@") || p.peek().kind == stringToken {
-		p.unsupported("COPY INTO a stage or file")
-	}
-	statement := &Copy{Place: at, Table: p.name(), Columns: p.optionalColumns()}
-	p.expect("FROM")
-	switch {
-	case p.at("@"):
-		p.unsupported("COPY from a stage")
-	case p.at("("):
-		p.unsupported("COPY from a query")
-	}
-	statement.Path = p.stringValue()
-	statement.Options = p.options()
-	return statement
-}

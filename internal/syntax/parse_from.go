@@ -92,8 +92,8 @@ func (p *parser) tablePrimary() TableRef {
 	at := p.place()
 	lateral := p.accept("LATERAL")
 	switch t := p.peek(); {
-	case t.is("@"), t.kind == stringToken:
-		p.unsupported("reading from a stage or file in FROM")
+	case p.atLocation(), p.at("DIRECTORY ("):
+		return p.files()
 	case t.is("VALUES"):
 		start := p.next
 		query := &Query{Place: t.place(), Body: p.values(), Text: p.textFrom(start)}

@@ -10,7 +10,7 @@ import (
 
 // unsupportedStatements are known by their first words.
 var unsupportedStatements = []string{
-	"PUT", "GET", "LIST", "LS", "REMOVE", "RM",
+
 	"SAVEPOINT", "RELEASE SAVEPOINT", "ROLLBACK TO", "PREPARE", "REPLACE INTO", "EXPLAIN CHANGES",
 }
 
@@ -42,6 +42,8 @@ func init() {
 		"BEGIN": (*parser).begin, "START": (*parser).startTransaction,
 		"COMMIT": (*parser).commit, "ROLLBACK": (*parser).rollback,
 		"GRANT": (*parser).grant, "REVOKE": (*parser).revoke,
+		"PUT": stageCommand("PUT"), "GET": stageCommand("GET"), "LIST": stageCommand("LIST"), "LS": stageCommand("LIST"),
+		"REMOVE": stageCommand("REMOVE"), "RM": stageCommand("REMOVE"),
 		"CALL": (*parser).callProcedure, "EXECUTE": (*parser).execute,
 	}
 }

@@ -105,8 +105,6 @@ func TestUnsupportedConstructsAreNamed(t *testing.T) {
 		"CREATE OR REPLACE STREAM s ON TABLE t":         "CREATE STREAM",
 		"CREATE SECURE FUNCTION f() RETURNS INT AS '1'": "CREATE FUNCTION",
 		"CREATE MATERIALIZED VIEW v AS SELECT 1":        "CREATE MATERIALIZED VIEW",
-		"DROP FILE FORMAT f":                            "DROP FILE FORMAT",
-		"COPY INTO t FROM @s":                           "COPY from a stage",
 		"INSERT ALL INTO t SELECT 1":                    "multi-table INSERT (INSERT ALL)",
 		"SELECT a FROM t START WITH a CONNECT BY b":     "CONNECT BY",
 		"SELECT a FROM t MATCH_RECOGNIZE (PATTERN (x))": "MATCH_RECOGNIZE",

@@ -172,6 +172,8 @@ func (s *Splitter) finishToken(first rune) {
 		}
 	case first == '$' && s.accept('$'):
 		s.readThrough('$', '$')
+	case first == '@':
+		s.readWhile(isStagePart)
 	case first == ':' && s.accept('/'):
 		// The slashes of an unquoted URL, as in PUT file:///data/*.csv, start no comment.
 		if s.accept('/') {

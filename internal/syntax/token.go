@@ -14,6 +14,7 @@ const (
 	binaryToken             // the bytes
 	numberToken             // the digits as written
 	variableToken           // what follows the dollar sign, in upper case
+	locationToken           // @stage/path or file://path, as written
 	symbolToken             // an operator or punctuation
 )
 

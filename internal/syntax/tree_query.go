@@ -85,7 +85,7 @@ type Grouping struct {
 	Sets [][]Expr
 }
 
-// TableRef is something in FROM: a *Table, *DerivedTable, *TableFunction,
+// TableRef is something in FROM: a *Table, *Files, *DerivedTable, *TableFunction,
 // *Join, *Pivot, *Unpivot or *Sample.
 type TableRef interface {
 	Node

@@ -81,15 +81,6 @@ type Truncate struct {
 	IfExists bool
 }
 
-// Copy is COPY INTO table [(columns)] FROM 'path' [options].
-type Copy struct {
-	Place
-	Table   Name
-	Columns []Ident
-	Path    string
-	Options []Option
-}
-
 // Begin is BEGIN or START TRANSACTION.
 type Begin struct{ Place }
 
@@ -214,7 +205,6 @@ func (*Update) statement()         {}
 func (*Delete) statement()         {}
 func (*Merge) statement()          {}
 func (*Truncate) statement()       {}
-func (*Copy) statement()           {}
 func (*Begin) statement()          {}
 func (*Commit) statement()         {}
 func (*Rollback) statement()       {}

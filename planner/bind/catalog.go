@@ -42,6 +42,8 @@ type Relation struct {
 	View  *View
 	// Read passes the rows of a source with no change log to emit, with all their columns.
 	Read func(ctx context.Context, emit func(*vector.Batch) error) error
+	// Hidden is how many of the last columns of files * leaves out.
+	Hidden int
 	// Attached says that Read yields a table of another provider, and not a system view.
 	Attached bool
 

@@ -55,6 +55,8 @@ func (s *scope) tableRef(ref syntax.TableRef, left []field) relation {
 	switch ref := ref.(type) {
 	case *syntax.Table:
 		return s.table(ref)
+	case *syntax.Files:
+		return s.files(ref)
 	case *syntax.DerivedTable:
 		if ref.Lateral {
 			s.use(matrix.LateralSubquery, "", at(ref))

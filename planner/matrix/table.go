@@ -149,6 +149,10 @@ var table = [constructCount]row{
 		name: "system view or RESULT_SCAN", dyntab: Unsupported, snowflake: Unsupported,
 		reason: "it cannot be read as of a data timestamp",
 	},
+	FileSource: {
+		name: "stage, file or directory table", dyntab: Unsupported, snowflake: Unsupported,
+		reason: "it cannot be read as of a data timestamp; load it into a table, by COPY INTO or a pipe",
+	},
 	AttachedSource: {
 		name: "attached table", dyntab: Full, snowflake: Unsupported,
 		reason: "it has no change log", snowflakeReason: "Snowflake does not read external tables in a dynamic table",

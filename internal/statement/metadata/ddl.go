@@ -26,7 +26,7 @@ type ddlWriter struct {
 // Tables come before views and dynamic tables, and each group in order of creation.
 func (w ddlWriter) script(object *catalog.Object) string {
 	statements := []string{w.statement(object)}
-	for _, kind := range []catalog.Kind{catalog.KindSchema, catalog.KindSequence, catalog.KindProcedure, catalog.KindTable} {
+	for _, kind := range []catalog.Kind{catalog.KindSchema, catalog.KindSequence, catalog.KindProcedure, catalog.KindFileFormat, catalog.KindStage, catalog.KindTable, catalog.KindPipe} {
 		children := w.definitions.Children(object.ID, kind)
 		slices.SortFunc(children, func(a, b *catalog.Object) int {
 			return cmp.Or(cmp.Compare(queryRank(a), queryRank(b)), cmp.Compare(a.ID, b.ID))
@@ -80,6 +80,7 @@ func (w ddlWriter) statement(object *catalog.Object) string {
 	for _, name := range slices.Sorted(maps.Keys(object.Properties)) {
 		add(name != catalog.WarehouseState && name != catalog.AutomaticClustering, "%s = %s", strings.ToLower(name), syntax.QuoteString(object.Properties[name]))
 	}
+	words = append(words, fileOptions(object)...)
 	add(object.Comment != "", "comment = %s", syntax.QuoteString(object.Comment))
 	switch {
 	case object.Routine != nil:
@@ -88,6 +89,8 @@ func (w ddlWriter) statement(object *catalog.Object) string {
 		words = append(words, w.taskClauses(object)...)
 	case object.View != nil:
 		words = append(words, "as", object.View.Query)
+	case object.Pipe != nil:
+		words = append(words, "as", object.Pipe.Copy)
 	case object.Dynamic != nil:
 		words = append(words, "as", object.Dynamic.Query)
 	}

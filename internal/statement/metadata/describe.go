@@ -16,6 +16,8 @@ func Description(object *catalog.Object) Listing {
 		return Listing{Headings: headings, Kinds: []catalog.Kind{catalog.KindSchema}, rows: kindRecord}
 	case catalog.KindSchema:
 		return Listing{Headings: headings, Kinds: relationKinds, rows: kindRecord}
+	case catalog.KindStage, catalog.KindFileFormat, catalog.KindPipe:
+		return fileDescription(object.Kind)
 	case catalog.KindUser:
 		return Listings[syntax.UserObject]
 	case catalog.KindProcedure:
