@@ -60,6 +60,7 @@ B
 		assert.Equal(t, want, afterDiamond(t, commands), commands)
 	}
 	assert.Contains(t, afterDiamond(t, ".import '"+data+"' a\nSELECT SUM(n) AS s FROM a"), "\nS\n9\n")
+	assert.Contains(t, afterDiamond(t, ".import '"+data+"' fresh\nSELECT SUM(n) AS s FROM fresh"), "\nS\n9\n")
 	assert.Contains(t, afterDiamond(t, ".schema pairs"), "SELECT n FROM a JOIN b USING (n)")
 	assert.Contains(t, afterDiamond(t, ".help"), ".watch")
 }

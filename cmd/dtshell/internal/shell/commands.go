@@ -31,7 +31,7 @@ func commands() []command {
 	return []command{
 		{".graph", "[mermaid]", "Draw the dynamic tables, with their inputs, modes and lags", (*Shell).graph},
 		{".help", "", "List the commands", (*Shell).help},
-		{".import", "FILE TABLE [OPTION...]", "Load a CSV file into a table, as COPY INTO does", (*Shell).importFile},
+		{".import", "FILE TABLE [OPTION...]", "Load a file into a table, or make the table from the file", (*Shell).importFile},
 		{".maxrows", "N", "Show at most N rows of a table on a terminal; 0 shows all", (*Shell).setMaxRows},
 		{".mode", "[FORMAT]", "Show or set the format: table, line, csv, tsv or json", (*Shell).mode},
 		{".quit", "", "Leave the shell", func(*Shell, context.Context, string) error { return errQuit }},
@@ -165,7 +165,11 @@ func (s *Shell) importFile(ctx context.Context, arguments string) error {
 	if end <= 0 {
 		return errUsage
 	}
-	return s.runStatement(ctx, "COPY INTO "+rest[:end]+" FROM "+syntax.QuoteString(path)+rest[end:])
+	table, file, options := rest[:end], syntax.QuoteString(path), rest[end:]
+	if _, err := texts(ctx, s.conn, "DESCRIBE TABLE "+table); errors.Is(err, engine.ErrNotFound) && options == "" {
+		return s.runStatement(engine.WithDialect(ctx, engine.Snowflake), "CREATE TABLE "+table+" AS SELECT * FROM "+file)
+	}
+	return s.runStatement(ctx, "COPY INTO "+table+" FROM "+file+options)
 }
 
 func (s *Shell) tables(ctx context.Context, arguments string) error {
