@@ -15,6 +15,7 @@ var manualClock = []string{"--clock", "2026-01-01 00:00:00"}
 
 // dyntab is a running dtshell.
 type dyntab struct {
+	dir     string
 	process *exec.Cmd
 	input   io.WriteCloser
 	output  *json.Decoder
@@ -32,18 +33,27 @@ func (b *bench) startDyntab(flags ...string) (*dyntab, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &dyntab{process: exec.Command(b.shell, append([]string{"--db", dir, "--memory", b.memory, "--format", "json"}, flags...)...)}
+	d := &dyntab{dir: dir}
+	return d, d.start(b.command(dir, flags))
+}
+
+func (b *bench) command(dir string, flags []string) []string {
+	return append([]string{b.shell, "--db", dir, "--memory", b.memory, "--format", "json"}, flags...)
+}
+
+func (d *dyntab) start(command []string) (err error) {
+	d.process = exec.Command(command[0], command[1:]...)
 	d.process.Stderr = os.Stderr
 	if d.input, err = d.process.StdinPipe(); err != nil {
-		return nil, err
+		return err
 	}
 	output, err := d.process.StdoutPipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	d.output = json.NewDecoder(output)
 	d.output.UseNumber()
-	return d, d.process.Start()
+	return d.process.Start()
 }
 
 // close may be called again.
@@ -83,7 +93,11 @@ func (d *dyntab) query(query string) ([][]any, error) {
 
 // define creates and initializes an INCREMENTAL table that only refresh brings up to date.
 func (d *dyntab) define(q query) (time.Duration, error) {
-	return d.exec(fmt.Sprintf("CREATE DYNAMIC TABLE %s %s TARGET_LAG = DOWNSTREAM REFRESH_MODE = INCREMENTAL AS %s", q.name, q.columns, q.text))
+	return d.defineAs(q.name, "INCREMENTAL", q)
+}
+
+func (d *dyntab) defineAs(name, mode string, q query) (time.Duration, error) {
+	return d.exec(fmt.Sprintf("CREATE OR REPLACE DYNAMIC TABLE %s %s TARGET_LAG = DOWNSTREAM REFRESH_MODE = %s AS %s", name, q.columns, mode, q.text))
 }
 
 func (d *dyntab) refresh(name string) (time.Duration, error) {

@@ -90,7 +90,7 @@ func checkSales(ours *dyntab, peer *duckDB, mode string) error {
 		{name: "plain_" + mode, text: salesByKind},
 		{name: "frozen_" + mode, text: fmt.Sprintf("FROM original WHERE %s UNION ALL FROM (%s) WHERE NOT %[1]s", frozen, salesByKind)},
 	} {
-		if err := requireSameTable(ours, peer, &contest{query: expected}); err != nil {
+		if err := compareAll(ours, peer, []*contest{{query: expected}}); err != nil {
 			return err
 		}
 	}

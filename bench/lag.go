@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"time"
 )
@@ -149,17 +147,4 @@ func (b *bench) idleMonth(lag string) (time.Duration, error) {
 	}
 	defer d.close()
 	return d.exec("ALTER SYSTEM ADVANCE CLOCK BY '30 days'")
-}
-
-// cpuTime returns the processor time that the process has used. It needs Linux.
-func (d *dyntab) cpuTime() (time.Duration, error) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", d.process.Process.Pid))
-	if err != nil {
-		return 0, err
-	}
-	// After the command's name, the 12th and 13th fields are user and system time, in hundredths of a second.
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	var user, system time.Duration
-	_, err = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
-	return (user + system) * 10 * time.Millisecond, err
 }

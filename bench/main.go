@@ -6,6 +6,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -26,6 +27,9 @@ type bench struct {
 	memory  string
 	seed    uint64
 	shell   string
+	chart   string
+	// data keeps what dbgen made.
+	data string
 	// dir holds the databases and the files that are loaded.
 	dir string
 }
@@ -37,9 +41,15 @@ type suite struct {
 
 var suites = []suite{
 	{"refresh", "TPC-H: refresh after a round of changes, against DuckDB's recompute", (*bench).refresh},
+	{"sizes", "TPC-H: the same change on a tenth of the data", (*bench).sizes},
+	{"aging", "TPC-H: refresh times and disk use over 200 rounds", (*bench).aging},
+	{"large", "TPC-H: updates of up to all the orders under AUTO, against a rebuild", (*bench).largeChanges},
+	{"cores", "TPC-H: initialization on one core and on two", (*bench).cores},
+	{"queries", "TPC-H: plain SELECTs and a load from CSV, against DuckDB's", (*bench).plainQueries},
 	{"answers", "TPC-H: the published answers, and DuckDB's after changes to all eight tables", (*bench).answers},
 	{"scaling", "the same change on a source ten times larger, for each kind of operator", (*bench).scaling},
 	{"lag", "on the real clock: a pipeline's lag under steady writes, and the cost of idle tables", (*bench).lag},
+	{"auction", "on the real clock: the rows a second that an auction pipeline sustains", (*bench).auction},
 	{"immutable", "a change to every dimension row, with and without an immutable region", (*bench).immutable},
 }
 
@@ -53,6 +63,8 @@ func main() {
 	flag.StringVar(&b.memory, "memory", "1GiB", "dyntab's memory `budget`")
 	flag.Uint64Var(&b.seed, "seed", 1, "`seed` of the random changes")
 	flag.StringVar(&b.shell, "shell", "", "`path` of the dtshell to measure (default: build it)")
+	flag.StringVar(&b.data, "data", "", "`folder` that keeps the generated TPC-H data between runs")
+	flag.StringVar(&b.chart, "chart", "", "SVG `file` for a chart of the suite refresh")
 	flag.Usage = usage
 	flag.Parse()
 	b.share /= 100
@@ -81,6 +93,7 @@ func (b *bench) run(names []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(root)) }()
+	b.data = cmp.Or(b.data, root)
 	if b.shell == "" {
 		b.shell = filepath.Join(root, "dtshell")
 		if err := buildShell(b.shell); err != nil {

@@ -4,121 +4,95 @@ import (
 	"fmt"
 	"log"
 	"slices"
-	"strings"
-	"time"
 )
 
-// contest is one table's times on both engines.
-type contest struct {
-	query
-	initialization        time.Duration
-	refreshes, recomputes timings
+// refresh times each TPC-H table after rounds of two sizes, and after a change of one row.
+func (b *bench) refresh() error {
+	return b.withRig(1, func(r *rig) error {
+		if err := b.defineTPCH(r); err != nil {
+			return err
+		}
+		if err := compareAll(r.ours, r.peer, r.contests); err != nil {
+			return err
+		}
+		printInitializations(r.contests)
+		for _, share := range []float64{b.share, b.share / 10} {
+			if err := b.refreshAfterRounds(r, share); err != nil {
+				return err
+			}
+		}
+		return b.refreshAfterOneRow(r)
+	})
 }
 
-// refresh times each TPC-H query that reads the orders, after each round.
-func (b *bench) refresh() error {
-	peer, err := b.startTPCH()
-	if err != nil {
-		return err
+func (c *contest) gain() ratio { return ratioOf(c.recomputes.median(), c.refreshes.median()) }
+
+func printInitializations(contests []*contest) {
+	cost := func(c *contest) ratio { return ratioOf(c.initialization, c.recomputes.median()) }
+	printHeader("Query", "Initialization, ms", "DuckDB's recompute", "Slower by")
+	for _, c := range contests {
+		printRow(c.name, c.initialization, c.recomputes.median(), cost(c))
 	}
-	defer peer.close()
-	rounds, err := b.holdOutOrders(peer)
-	if err != nil {
-		return err
-	}
-	ours, err := b.startDyntab(manualClock...)
-	if err != nil {
-		return err
-	}
-	defer ours.close()
-	queries, err := b.orderQueries(peer)
-	if err != nil {
-		return err
-	}
-	if err := loadTPCH(peer, ours); err != nil {
-		return err
-	}
-	contests, err := defineAll(ours, queries)
-	if err != nil {
-		return err
-	}
-	var ourWrites, peerWrites timings
+	printRow("TPC-H, geometric mean", "", "", meanOverTPCH(contests, cost))
+}
+
+func (b *bench) refreshAfterRounds(r *rig, share float64) error {
+	var writes writeTimes
+	contests := r.onOrders()
 	for number := range b.rounds {
 		log.Printf("round %d", number+1)
-		r, err := rounds.next(b.share)
-		if err != nil {
+		if err := r.write(r.rounds.count(share), &writes); err != nil {
 			return err
 		}
-		if err := r.apply(ours, peer, &ourWrites, &peerWrites); err != nil {
-			return err
-		}
-		if err := runContests(ours, peer, contests); err != nil {
+		if err := runContests(r.ours, r.peer, contests); err != nil {
 			return err
 		}
 	}
-	fmt.Printf("\nMedians of %d rounds of %g%%, in ms. Every result equalled DuckDB's after every round.\n", b.rounds, 100*b.share)
-	printContests(contests)
-	printHeader("The round's writes", "dyntab", "DuckDB")
-	printRow("one transaction", ourWrites.median(), peerWrites.median())
-	return nil
+	fmt.Printf("\nMedians of %d rounds of %g%%. Every result equalled DuckDB's after every round.\n", b.rounds, 100*share)
+	printHeader("Query", "Refresh, ms", "DuckDB's recompute", "Faster by")
+	for _, c := range contests {
+		printRow(c.name, c.refreshes.median(), c.recomputes.median(), c.gain())
+	}
+	printRow("TPC-H, geometric mean", "", "", meanOverTPCH(contests, (*contest).gain))
+	ours, bare := writes.ours.median(), writes.bystanders.median()
+	printHeader("The round's writes", "With the tables, ms", "With none", "Ratio", "DuckDB")
+	printRow("one transaction", ours, bare, ratioOf(ours, bare), writes.peer.median())
+	if b.chart == "" || share != b.share {
+		return nil
+	}
+	return writeChart(b.chart, contests)
 }
 
-// orderQueries returns the queries that a round of orders changes.
-func (b *bench) orderQueries(peer *duckDB) ([]query, error) {
-	queries, err := tpchQueries(peer)
+// refreshAfterOneRow adds one line item at a time, each to an order that Q3 counts.
+func (b *bench) refreshAfterOneRow(r *rig) error {
+	at := slices.IndexFunc(r.contests, func(c *contest) bool { return c.name == "Q3" })
+	if at < 0 {
+		return nil
+	}
+	q3 := []*contest{{query: r.contests[at].query}}
+	orders, err := r.peer.integers(fmt.Sprintf(`SELECT o_orderkey::BIGINT FROM orders JOIN customer ON o_custkey = c_custkey
+		WHERE c_mktsegment = 'BUILDING' AND o_orderdate < DATE '1995-03-15' ORDER BY hash(o_orderkey) LIMIT %d`, 5*b.rounds))
 	if err != nil {
-		return nil, err
-	}
-	return b.chosen(slices.DeleteFunc(append(queries, latestOrder), func(q query) bool {
-		return !strings.Contains(q.text, "orders") && !strings.Contains(q.text, "lineitem")
-	}))
-}
-
-func defineAll(ours *dyntab, queries []query) ([]*contest, error) {
-	contests := make([]*contest, len(queries))
-	for i, q := range queries {
-		elapsed, err := ours.define(q)
-		if err != nil {
-			return nil, err
-		}
-		log.Printf("initialized %s in %s", q.name, elapsed.Round(time.Millisecond))
-		contests[i] = &contest{query: q, initialization: elapsed}
-	}
-	return contests, nil
-}
-
-// runContests brings each table up to date on both engines, and compares them.
-func runContests(ours *dyntab, peer *duckDB, contests []*contest) error {
-	for _, c := range contests {
-		if err := c.refreshes.add(ours.refresh(c.name)); err != nil {
-			return err
-		}
-	}
-	for _, c := range contests {
-		if err := requireSameTable(ours, peer, c); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func requireSameTable(ours *dyntab, peer *duckDB, c *contest) error {
-	if err := c.recomputes.add(peer.recompute(c.query)); err != nil {
 		return err
 	}
-	return requireSame(ours, peer, "SELECT * FROM "+c.name)
-}
-
-func printContests(contests []*contest) {
-	printHeader("Query", "Refresh", "DuckDB's recompute", "Faster by", "Initialization", "Against the recompute")
-	var gains, costs []ratio
-	for _, c := range contests {
-		refresh, recompute := c.refreshes.median(), c.recomputes.median()
-		gain, cost := ratioOf(recompute, refresh), ratioOf(c.initialization, recompute)
-		printRow(c.name, refresh, recompute, gain, c.initialization, cost)
-		if c.query != latestOrder {
-			gains, costs = append(gains, gain), append(costs, cost)
+	var inserts timings
+	for i, order := range orders {
+		insert := fmt.Sprintf(`INSERT INTO lineitem VALUES (%d, 1, 1, 8, 1, %d, 0, 0, 'N', 'O', '1995-04-01', '1995-04-01', '1995-04-01', 'NONE', 'AIR', '')`,
+			order, 10_000*(i+1))
+		if _, err := r.peer.exec(insert); err != nil {
+			return err
+		}
+		if err := inserts.add(r.ours.exec(insert)); err != nil {
+			return err
+		}
+		if err := refreshAll(r.ours, q3); err != nil {
+			return err
 		}
 	}
-	printRow("TPC-H, geometric mean", "", "", geometricMean(gains), "", geometricMean(costs))
+	if err := compareAll(r.ours, r.peer, q3); err != nil {
+		return err
+	}
+	printHeader("One row", "Refresh, ms", "The INSERT", "Ratio")
+	printRow("Q3", q3[0].refreshes.median(), inserts.median(), ratioOf(q3[0].refreshes.median(), inserts.median()))
+	return nil
 }

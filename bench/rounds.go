@@ -91,9 +91,11 @@ func (b *bench) holdOutOrders(peer *duckDB) (*orderRounds, error) {
 	return rounds, nil
 }
 
-// next returns a round that inserts and deletes a share of the orders.
-func (o *orderRounds) next(share float64) (*round, error) {
-	count := max(1, int(share*float64(o.orders)))
+// count returns how many orders a share of them is.
+func (o *orderRounds) count(share float64) int { return max(1, int(share*float64(o.orders))) }
+
+// next returns a round that inserts so many orders, and deletes as many.
+func (o *orderRounds) next(count int) (*round, error) {
 	if count > len(o.pool.absent) {
 		return nil, fmt.Errorf("a round can insert at most %d orders, not %d", len(o.pool.absent), count)
 	}

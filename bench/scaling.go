@@ -125,12 +125,7 @@ func (s *sizedSource) round() error {
 	if err := r.apply(s.ours, s.peer, new(timings), new(timings)); err != nil {
 		return err
 	}
-	for _, c := range s.contests {
-		if err := c.refreshes.add(s.ours.refresh(c.name)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return refreshAll(s.ours, s.contests)
 }
 
 // check compares the tables by checksums, since some have millions of rows.

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"crypto/rand"
 	"fmt"
 	"log"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -20,22 +23,34 @@ var latestOrder = query{
 		QUALIFY ROW_NUMBER() OVER (PARTITION BY o_custkey ORDER BY o_orderdate DESC, o_orderkey DESC) = 1`,
 }
 
-// startTPCH returns a DuckDB that holds the TPC-H tables, and a copy of each in the schema "generated".
+// startTPCH returns a DuckDB that holds the TPC-H tables, and a copy of each in the database "generated".
 func (b *bench) startTPCH() (*duckDB, error) {
-	log.Print("generating TPC-H")
 	peer, err := b.startDuckDB()
 	if err != nil {
 		return nil, err
 	}
-	statements := []string{fmt.Sprintf("CALL dbgen(sf = %g)", b.scale), "CREATE SCHEMA generated"}
-	for _, table := range tpchTables {
-		statements = append(statements, fmt.Sprintf("CREATE TABLE generated.%s AS FROM %[1]s", table.name))
-	}
-	if _, err := peer.exec(statements...); err != nil {
+	if err := b.copyGenerated(peer); err != nil {
 		peer.close()
 		return nil, err
 	}
 	return peer, nil
+}
+
+func (b *bench) copyGenerated(peer *duckDB) error {
+	file := filepath.Join(b.data, fmt.Sprintf("tpch-%g.duckdb", b.scale))
+	if _, err := os.Stat(file); err != nil {
+		log.Print("generating TPC-H")
+		unfinished := filepath.Join(b.data, rand.Text())
+		_, err := peer.exec(fmt.Sprintf("ATTACH '%s' AS generated", unfinished), fmt.Sprintf("CALL dbgen(sf = %g, catalog = 'generated')", b.scale), "DETACH generated")
+		if err != nil {
+			return err
+		}
+		if err := os.Rename(unfinished, file); err != nil {
+			return err
+		}
+	}
+	_, err := peer.exec(fmt.Sprintf("ATTACH '%s' AS generated (READ_ONLY)", file), "COPY FROM DATABASE generated TO peer")
+	return err
 }
 
 // tpchQueries returns the 22 queries as DuckDB has them.
@@ -54,7 +69,7 @@ func tpchQueries(peer *duckDB) ([]query, error) {
 // definition returns the CREATE TABLE for dyntab.
 func (t tpchTable) definition(peer *duckDB) (string, error) {
 	rows, err := peer.query(fmt.Sprintf(`SELECT string_agg(column_name || ' ' || data_type || ' NOT NULL', ', ' ORDER BY ordinal_position)
-		FROM information_schema.columns WHERE table_schema = 'main' AND table_name = '%s'`, t.name))
+		FROM information_schema.columns WHERE table_catalog = 'peer' AND table_name = '%s'`, t.name))
 	if err != nil {
 		return "", err
 	}
