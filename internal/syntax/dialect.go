@@ -5,7 +5,9 @@ var (
 	ownVerbs = words("GRANT REVOKE COPY MERGE UNDROP COMMENT UNSET CHECK PUT GET LIST LS REMOVE RM CALL EXECUTE DECLARE")
 	// ownKinds follow CREATE, ALTER, DROP or SHOW.
 	ownKinds = words(`DYNAMIC VIEW VIEWS ROLE ROLES USER USERS GRANTS FUTURE WAREHOUSE WAREHOUSES SEQUENCE SEQUENCES STREAM STREAMS
-		TASK TASKS STAGE STAGES PIPE PIPES FILE FUNCTION FUNCTIONS PROCEDURES PARAMETERS SESSION SYSTEM`)
+		TASK TASKS STAGE STAGES PIPE PIPES FILE FUNCTION FUNCTIONS PROCEDURE PROCEDURES PARAMETERS SESSION SYSTEM`)
+	// mysqlListings follow SHOW only in MySQL, as in SHOW SESSION VARIABLES and SHOW FUNCTION STATUS.
+	mysqlListings = words("SESSION FUNCTION PROCEDURE")
 	kindModifiers = words("OR REPLACE ALTER TRANSIENT TEMPORARY TEMP SECURE TERSE")
 	ownContexts   = words("ROLE SECONDARY WAREHOUSE DATABASE SCHEMA")
 )
@@ -20,8 +22,7 @@ func IsCommonToDialects(text string) bool {
 		for second.in(kindModifiers) {
 			second = l.next()
 		}
-		// SHOW SESSION VARIABLES and SHOW FUNCTION STATUS are MySQL's.
-		return second.in(ownKinds) && (!first.is("SHOW") || !second.is("SESSION") && !second.is("FUNCTION"))
+		return second.in(ownKinds) && (!first.is("SHOW") || !second.in(mysqlListings))
 	case first.is("DESC"), first.is("DESCRIBE"):
 		return second.in(ownKinds) && l.findsName()
 	case first.is("USE"):
