@@ -89,6 +89,12 @@ func (x *execution) setRegion(object *catalog.Object, where *syntax.Fragment) er
 		if region, err = x.instance.bindRegion(object, where.Expr); err != nil {
 			return err
 		}
+		// A query that does not plan now has no rows to lose, and fails its refresh.
+		if query, err := x.planDynamic(object); err == nil && len(query.Columns) == len(object.Table.Columns) {
+			if err := region.CheckColumns(query.Root); err != nil {
+				return sqlerr.Locate(err, where.Expr.Pos())
+			}
+		}
 		text = where.Text
 	}
 	dynamic := object.Dynamic

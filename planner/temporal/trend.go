@@ -27,7 +27,11 @@ func (t Trend) reversed() Trend { return t&Rises<<1 | t&Falls>>1 }
 
 // keepsOrder lists the functions that rise with a time among their arguments.
 var keepsOrder = strings.Fields(`ADD_INTERVAL DATEADD ADD_MONTHS DATE_TRUNC TRUNC TIME_SLICE LAST_DAY NEXT_DAY PREVIOUS_DAY
-	CONVERT_TIMEZONE YEAR EPOCH_SECOND EPOCH_MILLISECOND EPOCH_MICROSECOND EPOCH_NANOSECOND`)
+	CONVERT_TIMEZONE YEAR EPOCH_SECOND EPOCH_MILLISECOND EPOCH_MICROSECOND EPOCH_NANOSECOND
+	LEAST GREATEST LEAST_IGNORE_NULLS GREATEST_IGNORE_NULLS`)
+
+// sortableFormats write a date so that text and digits are in its order.
+var sortableFormats = strings.Fields("YYYY YYYYMM YYYYMMDD YYYYMMDDHH24 YYYY-MM YYYY-MM-DD")
 
 // TrendOf returns the trend of e for any one row.
 func TrendOf(e expr.Expr) Trend {
@@ -44,9 +48,12 @@ func TrendOf(e expr.Expr) Trend {
 		return TrendOf(e.Arg).reversed()
 	case *expr.CompareExpr:
 		return comparisonTrend(e)
+	case *expr.CoalesceExpr:
+		return combinedTrend(e.Args)
+	case *expr.CaseExpr:
+		return caseTrend(e)
 	case *expr.CastExpr:
-		from, to := e.Arg.ResultType().Kind, e.Type.Kind
-		if datetime.IsTemporal(from) && datetime.IsTemporal(to) || from == vector.Number && (to == vector.Number || to == vector.Float) {
+		if castKeepsOrder(e) {
 			return TrendOf(e.Arg)
 		}
 	case *expr.CallExpr:
@@ -60,6 +67,35 @@ func combinedTrend(exprs []expr.Expr) (trend Trend) {
 		trend |= TrendOf(e)
 	}
 	return trend
+}
+
+// caseTrend follows the branches, if a row always takes the same one.
+func caseTrend(e *expr.CaseExpr) Trend {
+	if slices.ContainsFunc(e.Whens, func(when expr.When) bool { return ReadsClock(when.Condition) }) {
+		return Wanders
+	}
+	return combinedTrend(expr.Children(e))
+}
+
+func castKeepsOrder(e *expr.CastExpr) bool {
+	switch from, to := e.Arg.ResultType().Kind, e.Type.Kind; {
+	case datetime.IsTemporal(from):
+		return datetime.IsTemporal(to) || from == vector.Date && to == vector.Varchar
+	case e.Try:
+		return false // A number that outgrows the type turns NULL.
+	default:
+		return (from == vector.Number || isSortableText(e.Arg)) && (to == vector.Number || to == vector.Float)
+	}
+}
+
+// isSortableText reports whether e is like TO_CHAR(day, 'YYYYMMDD').
+func isSortableText(e expr.Expr) bool {
+	call, ok := e.(*expr.CallExpr)
+	if !ok || call.Name != "TO_CHAR" || len(call.Args) != 2 || !datetime.IsTemporal(call.Args[0].ResultType().Kind) {
+		return false
+	}
+	format, ok := expr.ConstantValue(call.Args[1])
+	return ok && slices.Contains(sortableFormats, strings.ToUpper(format.Str))
 }
 
 func comparisonTrend(e *expr.CompareExpr) Trend {
@@ -88,8 +124,10 @@ func callTrend(call *expr.CallExpr) Trend {
 		return combinedTrend(args[:len(args)-1]) | TrendOf(args[len(args)-1]).reversed()
 	case call.Name == "DATEDIFF":
 		return TrendOf(args[2]) | TrendOf(args[1]).reversed()
-	case (call.Name == "*" || call.Name == "/") && isPositive(args[1]):
+	case (call.Name == "*" || call.Name == "/") && isPositive(args[1]), isSortableText(call):
 		return TrendOf(args[0])
+	case call.Name == "*" && isPositive(args[0]):
+		return TrendOf(args[1])
 	default:
 		return Wanders
 	}

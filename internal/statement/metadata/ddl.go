@@ -76,6 +76,7 @@ func (w ddlWriter) statement(object *catalog.Object) string {
 		add(true, "refresh_mode = %s initialize = %s", dynamic.ConfiguredMode, either(dynamic.InitializeOnSchedule, "ON_SCHEDULE", "ON_CREATE"))
 		add(dynamic.Warehouse != "", "warehouse = %s", syntax.QuoteName(dynamic.Warehouse))
 		add(dynamic.InitializationWarehouse != "", "initialization_warehouse = %s", syntax.QuoteName(dynamic.InitializationWarehouse))
+		add(dynamic.ImmutableWhere != "", "immutable where (%s)", dynamic.ImmutableWhere)
 	}
 	for _, name := range slices.Sorted(maps.Keys(object.Properties)) {
 		add(name != catalog.WarehouseState && name != catalog.AutomaticClustering, "%s = %s", strings.ToLower(name), syntax.QuoteString(object.Properties[name]))
