@@ -104,7 +104,7 @@ type application func(source []int32, parameters ...*vector.Vector) (*vector.Vec
 func lambdaCall(name string, t vector.Type, operands []Expr, parameters []Column, body Expr,
 	compute func(apply application, args []*vector.Vector, rows int) (*vector.Vector, error),
 ) Expr {
-	call := &CallExpr{Name: name, Args: slices.Clone(operands), Type: t, Class: ClassOf(body), Total: !CanFail(body)}
+	call := &CallExpr{Name: name, Args: slices.Clone(operands), Type: t, Total: !CanFail(body)}
 	layout := slices.Clone(parameters)
 	for _, column := range Columns(body) {
 		if indexOf(parameters, column.ID) < 0 {
@@ -116,7 +116,16 @@ func lambdaCall(name string, t vector.Type, operands []Expr, parameters []Column
 		layout[i] = Column{ID: ColumnID(i + 1), Name: fmt.Sprintf("$%d", i+1), Type: column.Type}
 		renumbered[column.ID] = layout[i]
 	}
-	call.lambda = Substitute(body, renumbered)
+	// The clock is an argument too, where a plan that follows it can find it.
+	call.lambda = Rewrite(Substitute(body, renumbered), func(node Expr) Expr {
+		if clock, is := node.(*CallExpr); !is || !clock.Class.Has(ReadsClock) {
+			return node
+		}
+		column := Column{ID: ColumnID(len(layout) + 1), Name: fmt.Sprintf("$%d", len(layout)+1), Type: node.ResultType()}
+		layout, call.Args = append(layout, column), append(call.Args, node)
+		return column
+	})
+	call.Class = ClassOf(call.lambda)
 	call.Build = func(env *Env) Body {
 		kernel, err := Compile(call.lambda, layout, env)
 		return func(args []*vector.Vector, rows int) (*vector.Vector, error) {

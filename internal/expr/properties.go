@@ -15,7 +15,7 @@ type Class uint8
 const (
 	// Immutable depends on nothing else, save the time zone.
 	Immutable Class = 0
-	// ReadsClock depends on Env.Now.
+	// ReadsClock depends on Env.Now. A call that is of this class by itself must read no column.
 	ReadsClock Class = 1 << iota
 	// ReadsSession depends on the context in Env: the user, the role, the schema, ...
 	ReadsSession

@@ -62,30 +62,33 @@ func (s *scope) scriptVariable(name ...string) expr.Expr {
 }
 
 // constant evaluates something that must be the same for every row.
-func (b *binder) constant(p place, e expr.Expr, what string) vector.Value {
+func (s *scope) constant(p place, e expr.Expr, what string) vector.Value {
 	if readsColumns(e) || isVolatile(e) {
 		panic(p.invalid("%s must be a constant", what))
 	}
-	value, err := expr.Evaluate(e, b.Env)
+	if expr.ClassOf(e).Has(expr.ReadsClock) {
+		s.use(matrix.ClockAsConstant, what, p)
+	}
+	value, err := expr.Evaluate(e, s.Env)
 	p.check(err)
 	return value
 }
 
 // wholeNumber evaluates a constant integer. Its negation is in range too.
-func (b *binder) wholeNumber(p place, e expr.Expr, what string) int64 {
-	value := b.constant(p, e, what)
+func (s *scope) wholeNumber(p place, e expr.Expr, what string) int64 {
+	value := s.constant(p, e, what)
 	whole := p.must(expr.Cast(expr.Constant(value), vector.IntegerType))
-	exact := b.holds(p, p.must(expr.Compare(expr.Eq, whole, expr.Constant(value))))
-	n := b.constant(p, whole, what).Int
+	exact := s.holds(p, p.must(expr.Compare(expr.Eq, whole, expr.Constant(value))))
+	n := s.constant(p, whole, what).Int
 	if !exact || !n.IsInt64() || !n.Neg().IsInt64() {
-		panic(p.invalid("%s must be a whole number of at most 64 bits, not %s", what, b.display(value)))
+		panic(p.invalid("%s must be a whole number of at most 64 bits, not %s", what, s.display(value)))
 	}
 	return n.Big().Int64()
 }
 
 // count evaluates a constant integer that has a lower bound.
-func (b *binder) count(p place, e expr.Expr, what string, least int64) int64 {
-	n := b.wholeNumber(p, e, what)
+func (s *scope) count(p place, e expr.Expr, what string, least int64) int64 {
+	n := s.wholeNumber(p, e, what)
 	if n < least {
 		panic(p.invalid("%s must be at least %d, not %d", what, least, n))
 	}
@@ -93,17 +96,17 @@ func (b *binder) count(p place, e expr.Expr, what string, least int64) int64 {
 }
 
 // within evaluates a constant number that must be from 0 to most.
-func (b *binder) within(p place, e expr.Expr, what string, most int) vector.Value {
-	value := b.constant(p, p.must(expr.Numeric(e)), what)
-	if !b.holds(p, p.must(expr.Between(expr.Constant(value), integer(0), integer(most)))) {
-		panic(p.invalid("%s must be between 0 and %d, not %s", what, most, b.display(value)))
+func (s *scope) within(p place, e expr.Expr, what string, most int) vector.Value {
+	value := s.constant(p, p.must(expr.Numeric(e)), what)
+	if !s.holds(p, p.must(expr.Between(expr.Constant(value), integer(0), integer(most)))) {
+		panic(p.invalid("%s must be between 0 and %d, not %s", what, most, s.display(value)))
 	}
 	return value
 }
 
 // holds reports whether a predicate over literals is true.
-func (b *binder) holds(p place, predicate expr.Expr) bool {
-	return expr.IsTrue(expr.Constant(b.constant(p, predicate, "the condition")))
+func (s *scope) holds(p place, predicate expr.Expr) bool {
+	return expr.IsTrue(expr.Constant(s.constant(p, predicate, "the condition")))
 }
 
 func (b *binder) display(value vector.Value) string {

@@ -39,6 +39,7 @@ const (
 	Sample                               // SAMPLE and TABLESAMPLE
 	ClockInFilter                        // a clock function in WHERE, HAVING or QUALIFY
 	Clock                                // a clock function anywhere else
+	ClockAsConstant                      // a clock function where the plan needs a constant, as in NTILE
 	Volatile                             // RANDOM, UUID_STRING, ...
 	Sequence                             // NEXTVAL and SEQ1 to SEQ8
 	SessionContext                       // see OfSessionFunction

@@ -124,6 +124,10 @@ var table = [constructCount]row{
 		name: "clock function outside a filter", dyntab: Full, snowflake: Full,
 		reason: "every row changes at every refresh",
 	},
+	ClockAsConstant: {
+		name: "clock function in the place of a constant", dyntab: Unsupported, snowflake: Unsupported,
+		reason: "the plan would keep the value that it had when it was made",
+	},
 	Volatile: {
 		name: "non-deterministic function", dyntab: Full, snowflake: Full,
 		reason: "the value that a row was given cannot be computed again to retract it",
