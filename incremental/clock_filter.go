@@ -21,10 +21,15 @@ type clockFilter struct {
 	rows        arranger
 	passed, now expr.Filter
 	swept       keyRanges
+	env         *expr.Env
+	bounds      []calmBound
 }
 
 func (x *execution) buildClockFilter(node *plan.ClockFilter) (operator, error) {
-	f, columns := &clockFilter{}, node.Columns()
+	f, columns := &clockFilter{env: x.Env}, node.Columns()
+	for _, bound := range node.Bounds {
+		f.bounds = append(f.bounds, calmBound{expr: bound})
+	}
 	var err error
 	if f.input, err = x.buildKeyed(node.Input, node.Key, &f.rows); err != nil {
 		return nil, err
@@ -85,7 +90,30 @@ func (f *clockFilter) run(ctx context.Context, out sink) error {
 	if err := before.finish(); err != nil {
 		return err
 	}
-	return after.finish()
+	if err := after.finish(); err != nil {
+		return err
+	}
+	return f.findNearest()
+}
+
+// findNearest notes the first keys that each bound would reach.
+func (f *clockFilter) findNearest() error {
+	rows := f.rows.After()
+	for i := range f.bounds {
+		bound := &f.bounds[i]
+		value, err := expr.Evaluate(bound.expr, f.env)
+		if err != nil {
+			continue // No row has needed it, or the step would have failed.
+		}
+		key := vector.AppendKey(nil, value, vector.Order{})
+		for _, seek := range []func([]byte) bool{rows.SeekBefore, rows.Seek} {
+			if seek(key) {
+				bound.nearest = append(bound.nearest, slices.Clone(rows.Key()))
+			}
+		}
+		bound.mayMove = true
+	}
+	return rows.Err()
 }
 
 // inputEmitter returns rows that are decoded and sent to out with the columns of the input.

@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"sort"
 	"time"
 
+	"github.com/dyntab/dyntab/incremental"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/lag"
 	"github.com/dyntab/dyntab/storage"
@@ -38,12 +40,43 @@ type rest struct {
 type settled struct {
 	table *catalog.Object
 	Progress
+	// calm is for a plan that reads the clock, and calmEnd the first tick of calmPeriod at which it may not hold.
+	calm       *incremental.Calm
+	calmEnd    time.Time
+	calmPeriod time.Duration
 }
 
-// idle reports whether a refresh of the table alone would find no data, now or later.
-func (a *activity) idle(n *node, snapshot *storage.Snapshot) bool {
+// lookahead is how far the end of a calm is looked for at a time.
+const lookahead = 366 * 24 * time.Hour
+
+// idle reports whether a refresh of the table alone at a tick would change nothing.
+func (a *activity) idle(n *node, snapshot *storage.Snapshot, tick time.Time) bool {
+	return a.upToDate(n, snapshot) && (!n.plan.readsClock || a.settled.calm.Holds(n.plan.envAt(tick)))
+}
+
+// idleUntil returns the first tick, from a given one on, at which the table
+// may not be idle although its sources stand still. It is zero if there is none.
+func (a *activity) idleUntil(n *node, snapshot *storage.Snapshot, tick time.Time, period time.Duration) time.Time {
 	last := &a.settled
-	if len(a.queue) > 0 || last.table != n.table || n.err != nil || last.Fingerprint != n.plan.fingerprint || n.plan.readsClock || n.plan.readsExternal {
+	switch {
+	case !a.idle(n, snapshot, tick):
+		return tick
+	case !n.plan.readsClock:
+		return time.Time{}
+	case !last.calm.EndsOnce():
+		return tick
+	case last.calmEnd.Before(tick) || last.calmPeriod != period:
+		later := func(ticks int) time.Time { return tick.Add(time.Duration(ticks) * period) }
+		last.calmEnd = later(sort.Search(int(lookahead/period), func(ticks int) bool { return !last.calm.Holds(n.plan.envAt(later(ticks))) }))
+		last.calmPeriod = period
+	}
+	return last.calmEnd
+}
+
+// upToDate reports whether nothing but the time has changed since the table's last refresh.
+func (a *activity) upToDate(n *node, snapshot *storage.Snapshot) bool {
+	last := &a.settled
+	if len(a.queue) > 0 || last.table != n.table || n.err != nil || last.Fingerprint != n.plan.fingerprint || n.plan.readsExternal {
 		return false
 	}
 	for _, source := range n.plan.Dependencies {

@@ -59,10 +59,17 @@ func (s *Scheduler) Next(after time.Time) (next time.Time) {
 		s.update(definitions)
 		snapshot := s.store.Snapshot()
 		defer snapshot.Close()
-		var shortest time.Duration
+		sooner := func(tick time.Time) bool { return !tick.IsZero() && (next.IsZero() || tick.Before(next)) }
 		for i, period := range s.periods {
-			if period > 0 && (shortest == 0 || period < shortest) && (!s.manualClock || !s.tables[i].idle(s.topology.order[i], snapshot)) {
-				shortest, next = period, lag.NextTick(after, period)
+			if period == 0 {
+				continue
+			}
+			tick := lag.NextTick(after, period)
+			if s.manualClock && sooner(tick) {
+				tick = s.tables[i].idleUntil(s.topology.order[i], snapshot, tick, period)
+			}
+			if sooner(tick) {
+				next = tick
 			}
 		}
 		return nil
@@ -124,7 +131,8 @@ func (s *Scheduler) start(after, now time.Time) (*round, error) {
 	g, busy := s.newGraph(s.topology.definitions), make([]bool, len(due))
 	for i, n := range s.topology.order {
 		a := s.tables[i]
-		busy[i] = due[i] && (!a.idle(n, snapshot) || slices.ContainsFunc(s.topology.lags[i].Upstreams, func(upstream int) bool { return busy[upstream] }))
+		busy[i] = due[i] && (!a.idle(n, snapshot, lag.Tick(now, s.periods[i])) ||
+			slices.ContainsFunc(s.topology.lags[i].Upstreams, func(upstream int) bool { return busy[upstream] }))
 		switch {
 		case busy[i] && len(a.queue) > 0:
 			a.skip(lag.Tick(now, s.periods[i]), s.periods[i])

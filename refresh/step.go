@@ -32,6 +32,8 @@ type step struct {
 
 	last, next Progress
 	record     Record
+	// calm is nil unless the step has run a plan that reads the clock.
+	calm *incremental.Calm
 }
 
 // refresh refreshes one table of the graph, and leaves any failure in n.err.
@@ -55,7 +57,7 @@ func (r *round) refresh(ctx context.Context, n *node) Record {
 	s.node = n
 	switch {
 	case n.err == nil:
-		n.progress = s.next
+		n.progress, n.calm = s.next, s.calm
 		return s.record
 	case ctx.Err() != nil:
 		return s.fail(Cancelled)
@@ -245,6 +247,9 @@ func (s *step) compute(ctx context.Context, tx *storage.Tx) error {
 	}
 	if err == nil {
 		err = tx.Prepare(ctx)
+	}
+	if err == nil && p.readsClock {
+		s.calm = stats.Calm(run.Env)
 	}
 	s.record.Inserted, s.record.Deleted = tx.Written(s.id)
 	s.record.RowsRead, s.record.Operators = stats.RowsRead, stats.Operators()

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dyntab/dyntab/incremental"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/lag"
@@ -22,8 +23,9 @@ type turn struct {
 	// ready is closed when the table's earlier refreshes have ended, and done when this one has.
 	ready, done chan struct{}
 	record      Record
-	// progress is where a refresh that succeeded has left the table.
+	// progress and calm are where a refresh that succeeded has left the table.
 	progress Progress
+	calm     *incremental.Calm
 	// result shows the table as this refresh left it. It is taken only if the round reads the table.
 	result *storage.Snapshot
 }
@@ -145,7 +147,7 @@ func (r *Refresher) leave(n *node, took time.Duration) {
 	if a.settled = (settled{}); n.err != nil {
 		return
 	}
-	a.settled = settled{n.table, n.progress}
+	a.settled = settled{table: n.table, Progress: n.progress, calm: n.calm}
 	// Neither a refresh with nothing to do nor the first of an incremental table says what the next will take.
 	if action := n.record.Action; took > 0 && action != NoData && (action == Full || n.record.Number > 1) {
 		// Periods have room for a small rise, which can wait for the next tick.

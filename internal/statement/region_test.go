@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/refresh"
 )
 
@@ -30,6 +29,7 @@ var regionQueries = []string{
 var regionPredicates = []string{
 	"d < NOW - INTERVAL '3 days'", "d < '2026-01-05'", "DATEDIFF(day, d, NOW) > 4", "d <= NOW::DATE - 2 OR k = 1",
 	"d < NOW::DATE AND n > 1", "n < DATEDIFF(week, '2026-01-01'::DATE, NOW) AND d < NOW",
+	"IFF(k = 1, d < NOW::DATE - 1, COALESCE(d < LEAST(NOW::DATE - 3, '2026-01-09'), FALSE))", "TO_CHAR(d, 'YYYYMMDD')::INT < TO_CHAR(NOW::DATE - 2, 'YYYYMMDD')::INT",
 }
 
 // The model is a plain table, which DML keeps by the rule: stored rows where P, and query rows where not.
@@ -79,13 +79,8 @@ func checkRegion(t *testing.T, random *rand.Rand, mode, query, predicate string)
 }
 
 func (c client) lastRefresh(name string) refresh.Record {
-	table, err := c.instance.Catalog().Resolve(c.Context(), catalog.KindTable, []string{name})
-	require.NoError(c.t, err)
-	snapshot := c.instance.store.Snapshot()
-	defer snapshot.Close()
-	history, err := refresh.History(snapshot, table.ID)
-	require.NoError(c.t, err)
-	return history[0]
+	_, history := c.state(name)
+	return history[len(history)-1]
 }
 
 const salesOfAYear = `CREATE TABLE sales CLUSTER BY (sold) AS

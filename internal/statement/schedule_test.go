@@ -2,6 +2,7 @@ package statement
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -38,11 +39,64 @@ func TestAMonthOfIdleTablesIsOneCommit(t *testing.T) {
 func TestRefreshesThatOnlyTimeCallsForNeverSync(t *testing.T) {
 	instance := open(t, Options{})
 	c := connect(t, instance)
-	c.run("CREATE TABLE t AS SELECT '2027-01-01'::DATE AS day", "CREATE DYNAMIC TABLE d TARGET_LAG = '1 minute' AS SELECT day FROM t WHERE day > CURRENT_DATE()")
+	c.run("CREATE TABLE t AS SELECT '2027-01-01'::DATE AS day",
+		"CREATE DYNAMIC TABLE d TARGET_LAG = '1 minute' REFRESH_MODE = FULL AS SELECT day FROM t WHERE day > CURRENT_TIMESTAMP()")
 	syncs := instance.store.Stats().Syncs
 	c.run("ALTER SYSTEM ADVANCE CLOCK BY '1 hour'")
 	assert.Equal(t, syncs, instance.store.Stats().Syncs)
-	assert.Equal(t, "76", c.run("SELECT COUNT(*)"+refreshes))
+	assert.Equal(t, "76", c.run("SELECT COUNT_IF(refresh_action = 'FULL')"+refreshes))
+}
+
+// Each query gives other rows at a few of the month's 54,000 ticks.
+var clockQueries = []string{
+	"SELECT at FROM t WHERE at > CURRENT_TIMESTAMP() - INTERVAL '7 days'",
+	"SELECT at FROM t WHERE at BETWEEN CURRENT_DATE() - 3 AND CURRENT_TIMESTAMP()",
+	"SELECT at FROM t WHERE DATEDIFF(minute, at, CURRENT_TIMESTAMP()) < 100",
+	"SELECT at FROM t WHERE at::DATE = CURRENT_DATE() OR DAY(at) = DAY(CURRENT_DATE()) + 2",
+	"SELECT MAX(at) AS at FROM t WHERE at <= CURRENT_TIMESTAMP() HAVING MAX(at) > CURRENT_TIMESTAMP() - INTERVAL '1 day'",
+	"SELECT b.at FROM t a LEFT JOIN t b ON a.at = b.at AND b.at < CURRENT_DATE()",
+	"WITH w AS (SELECT at FROM t WHERE at < CURRENT_TIMESTAMP()) SELECT at FROM w UNION ALL SELECT MIN(at) FROM w",
+	"SELECT at FROM t WHERE ARRAY_SIZE(FILTER([1, 5], n -> at::DATE + n::INT < CURRENT_DATE())) = 1",
+	"SELECT GREATEST(at, CURRENT_DATE()) AS at FROM t",
+}
+
+func TestTableThatReadsTheClockRestsUntilARowCrosses(t *testing.T) {
+	for seed, query := range clockQueries {
+		t.Run(query, func(t *testing.T) {
+			c, random := connect(t, open(t, Options{})), rand.New(rand.NewPCG(uint64(seed), 0))
+			insert := func() {
+				c.run(fmt.Sprintf("INSERT INTO t SELECT DATEADD(second, 48 * %d, CURRENT_TIMESTAMP())", random.IntN(20_000)-5_000))
+			}
+			c.run("CREATE TABLE t (at TIMESTAMP)", "INSERT INTO t VALUES (NULL)",
+				"CREATE DYNAMIC TABLE d TARGET_LAG = '1 minute' AS "+query, "CREATE DYNAMIC TABLE below TARGET_LAG = '1 minute' AS SELECT at FROM d")
+			for step := range 30 {
+				if step%5 == 0 {
+					insert()
+				}
+				// The clock stops at ticks, where the table must equal its query.
+				c.run(fmt.Sprintf("ALTER SYSTEM ADVANCE CLOCK BY '%d seconds'", 48*(1+random.IntN(3600))))
+				require.Equal(t, c.run("SELECT * FROM ("+query+") ORDER BY 1"), c.run("SELECT * FROM below ORDER BY 1"), "step %d", step)
+			}
+			_, records := c.state("D")
+			assert.Less(t, len(records), 100)
+		})
+	}
+}
+
+func TestRestEndsAtTheTickWhenARowCrosses(t *testing.T) {
+	const worked = "SELECT data_timestamp::TIME" + refreshes + " WHERE refresh_action <> 'NO_DATA' ORDER BY 1"
+	create := []string{"CREATE TABLE t AS SELECT CURRENT_TIMESTAMP() AS at",
+		"CREATE DYNAMIC TABLE d TARGET_LAG = '1 minute' AS SELECT at FROM t WHERE at >= CURRENT_TIMESTAMP() - INTERVAL '100 minutes'"}
+	c := connect(t, open(t, Options{}))
+	c.run(create...)
+	// The bound reaches the row at 01:40, and has passed it at the next tick.
+	assert.Equal(t, "00:00:00 01:40:00 01:40:48", c.run("ALTER SYSTEM ADVANCE CLOCK BY '3 hours'", worked))
+	synctest.Test(t, func(t *testing.T) {
+		c := connect(t, openSimulated(t, Options{}, nil))
+		c.run(create...)
+		time.Sleep(3 * time.Hour)
+		assert.Equal(t, "00:00:00 01:40:00 01:40:48", c.run(worked))
+	})
 }
 
 func TestScheduleAndFailuresSurviveARestart(t *testing.T) {

@@ -15,7 +15,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/expr/library"
 	"github.com/dyntab/dyntab/internal/vector"
@@ -41,12 +40,10 @@ func openSimulated(t *testing.T, options Options, work func(n int64) error) *Ins
 
 // state returns what is stored of a dynamic table's refreshes, oldest first.
 func (c client) state(name string) (refresh.Progress, []refresh.Record) {
-	table, err := c.instance.Catalog().Resolve(c.Context(), catalog.KindTable, []string{name})
-	require.NoError(c.t, err)
 	snapshot := c.instance.store.Snapshot()
 	defer snapshot.Close()
-	progress, _, errProgress := refresh.ProgressOf(snapshot, table.ID)
-	records, errHistory := refresh.History(snapshot, table.ID)
+	progress, _, errProgress := refresh.ProgressOf(snapshot, c.idOf(name))
+	records, errHistory := refresh.History(snapshot, c.idOf(name))
 	require.NoError(c.t, errors.Join(errProgress, errHistory))
 	slices.Reverse(records)
 	return progress, records
@@ -70,6 +67,11 @@ func (s *simulated) valueAt(when time.Time) int {
 		value += input.valueAt(when)
 	}
 	return value
+}
+
+// blocked reports whether the table, or one that it reads, is broken.
+func (s *simulated) blocked() bool {
+	return s.broken.Load() || slices.ContainsFunc(s.inputs, (*simulated).blocked)
 }
 
 type simulation struct {
@@ -121,19 +123,50 @@ func (s *simulation) pass(span time.Duration, writesInTen int, checkLag bool) {
 		synctest.Wait()
 		for _, source := range s.sources {
 			if s.random.IntN(10) < writesInTen {
-				source.writes = append(source.writes, time.Now())
-				s.run("INSERT INTO " + source.name + " VALUES (1)")
+				s.write(source)
 			}
 		}
-		n := s.nodes[s.random.IntN(len(s.nodes))]
-		progress, _ := s.state(n.name)
-		require.Equal(s.t, fmt.Sprint(n.valueAt(progress.DataTimestamp)), s.run("SELECT v FROM "+n.name), "%s at %s", n.name, progress.DataTimestamp)
+		for _, n := range s.nodes {
+			dataTimestamp := s.dataTimestamp(n)
+			require.Equal(s.t, fmt.Sprint(n.valueAt(dataTimestamp)), s.run("SELECT v FROM "+n.name), "%s at %s", n.name, dataTimestamp)
+		}
 	}
 	for _, n := range s.nodes {
-		if checkLag && n.lag > 0 {
+		if checkLag && n.lag > 0 && !n.blocked() {
 			s.checkLag(n, span)
 		}
 	}
+}
+
+func (s *simulation) dataTimestamp(n *simulated) time.Time {
+	snapshot := s.instance.store.Snapshot()
+	defer snapshot.Close()
+	progress, _, err := refresh.ProgressOf(snapshot, s.idOf(n.name))
+	require.NoError(s.t, err)
+	return progress.DataTimestamp
+}
+
+// fail breaks a table for a while. It and those below it must stand still, and the others keep their lags.
+func (s *simulation) fail(broken *simulated, span time.Duration) {
+	since := time.Now()
+	broken.broken.Store(true)
+	defer broken.broken.Store(false)
+	for _, source := range s.sources {
+		s.write(source)
+	}
+	s.pass(span, 10, true)
+	for _, n := range s.nodes {
+		require.False(s.t, n.blocked() && s.dataTimestamp(n).After(since), "%s went on below the broken %s", n.name, broken.name)
+	}
+	_, records := s.state(broken.name)
+	failures := slices.DeleteFunc(records, func(r refresh.Record) bool { return r.State != refresh.Failed || r.End.Before(since) })
+	require.LessOrEqual(s.t, len(failures), refresh.FailureLimit, broken.name)
+	require.True(s.t, broken.lag == 0 || len(failures) > 0, "%s never failed", broken.name)
+}
+
+func (s *simulation) write(source *simulated) {
+	source.writes = append(source.writes, time.Now())
+	s.run("INSERT INTO " + source.name + " VALUES (1)")
 }
 
 // checkLag makes sure that the lag was within its target throughout the last span.
@@ -190,9 +223,7 @@ func simulate(t *testing.T, seed uint64) {
 	s.pass(span, 0, true)
 
 	broken := s.nodes[s.random.IntN(size)]
-	broken.broken.Store(true)
-	s.pass(span, 10, false)
-	broken.broken.Store(false)
+	s.fail(broken, span)
 	s.pass(span, 5, false)
 	s.run("ALTER DYNAMIC TABLE " + broken.name + " RESUME")
 	s.pass(span, 5, false)
