@@ -9,7 +9,12 @@ import (
 // Routine is the definition of a procedure or a function. Its slices never change, so copies share them.
 type Routine struct {
 	Parameters []Parameter `json:",omitzero"`
-	// Returns is the type of the result, unless that is a table. A procedure's table may leave its Columns open.
+	// Variadic takes any number of further arguments, of any types.
+	Variadic bool `json:",omitzero"`
+	// Aggregate and Window are the kinds of function that see many rows for one result.
+	Aggregate bool `json:",omitzero"`
+	Window    bool `json:",omitzero"`
+	// Returns is the type of the result, unless that is a table, which may leave its Columns open.
 	Returns      vector.Type
 	ReturnsTable bool        `json:",omitzero"`
 	Columns      []Parameter `json:",omitzero"`
@@ -17,6 +22,12 @@ type Routine struct {
 	// Language is in upper case.
 	Language string
 	Body     string
+	// Handler, RuntimeVersion, Packages and Imports are the clauses of those names.
+	Handler        string   `json:",omitzero"`
+	RuntimeVersion string   `json:",omitzero"`
+	Packages       []string `json:",omitzero"`
+	Imports        []string `json:",omitzero"`
+	Traits         Traits   `json:",omitzero"`
 	// Strict gives NULL for a NULL argument, without running the body.
 	Strict    bool `json:",omitzero"`
 	Immutable bool `json:",omitzero"`
@@ -25,12 +36,22 @@ type Routine struct {
 	AsCaller bool `json:",omitzero"`
 }
 
+// Traits say which optional methods a handler was found to have when it was created.
+type Traits struct {
+	// EndsPartitions says that a table function may make rows at the end of a partition.
+	EndsPartitions bool `json:",omitzero"`
+	// Retracts says that an aggregate can take a row back out of its state.
+	Retracts bool `json:",omitzero"`
+}
+
 // Parameter is a parameter of a routine, or a column of its result.
 type Parameter struct {
 	Name string
 	Type vector.Type
 	// Default is the text of an expression, or "" if the argument is required.
 	Default string `json:",omitzero"`
+	// Constant requires an argument that is the same for every row.
+	Constant bool `json:",omitzero"`
 }
 
 // IsRoutine reports whether several objects of the kind may share a name, each with its Signature.
