@@ -18,6 +18,9 @@ type Task struct {
 	Failures int `json:",omitzero"`
 }
 
+// SuspendedAsOrphan is the reason of a task that lost its last predecessor, or the root that it finalized.
+const SuspendedAsOrphan SuspendReason = "CHILD_BECAME_ROOT"
+
 // Started reports whether the task has been resumed.
 func (t *Task) Started() bool { return !t.ResumedOn.IsZero() }
 

@@ -24,6 +24,9 @@ func (x *execution) drop(statement *syntax.Drop) (*Result, error) {
 			return errStale
 		}
 		x.discard(edit, object)
+		if object.Task != nil {
+			return x.suspendOrphans(edit, object)
+		}
 		if statement.Restrict {
 			return checkReferences(x.catalog, edit.Snapshot)
 		}

@@ -54,6 +54,7 @@ type Instance struct {
 	tasks          *task.Scheduler
 	shelf          *stage.Shelf
 	watched        watchList
+	logger         *slog.Logger
 	checkRefreshes bool
 	// unverified has the refresh.Record that verifyScheduled has left for later, by table.
 	unverified sync.Map
@@ -119,6 +120,7 @@ func (in *Instance) start(logger *slog.Logger) error {
 		Follow:  in.followSources,
 		Suspend: in.suspendFailing, Reschedule: func() { in.agenda.Changed() },
 	})
+	in.logger = logger
 	in.tasks = in.newTaskScheduler(logger)
 	if in.shelf, err = stage.OpenShelf(in.store, in.clock); err != nil {
 		return err

@@ -2,6 +2,7 @@ package statement
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dyntab/dyntab/internal/access"
 	"github.com/dyntab/dyntab/internal/catalog"
@@ -136,6 +137,8 @@ func (r resolver) Function(name []string, args []expr.Expr) (expr.Expr, error) {
 		return r.x.lastQueryID(args)
 	case slices.Equal(name, []string{"GETVARIABLE"}):
 		return r.x.getVariable(args)
+	case len(name) == 1 && strings.HasPrefix(name[0], logFunction):
+		return r.x.bindLog(name[0], args)
 	default:
 		return r.bindTaskFunction(name, args)
 	}

@@ -102,7 +102,7 @@ func (x *execution) createTask(statement *syntax.CreateTask) (*Result, error) {
 			if err := cmp.Or(c.apply(edit), relinkSuccessors(edit, c.replaced, object)); err != nil {
 				return err
 			}
-			if err := task.Check(edit.Snapshot, edit.Get(object.ID)); err != nil {
+			if err := cmp.Or(task.Check(edit.Snapshot, edit.Get(object.ID)), x.suspendOrphans(edit, object)); err != nil {
 				return err
 			}
 			return checkSuspended(edit.Snapshot, object)
@@ -243,8 +243,15 @@ func (x *execution) commitTask(old, object *catalog.Object, redefined bool) erro
 		if err := cmp.Or(checkSuspended(edit.Snapshot, old), edit.Put(object), task.Check(edit.Snapshot, object)); err != nil {
 			return err
 		}
-		return checkSuspended(edit.Snapshot, object)
+		if err := x.suspendOrphans(edit, object); err != nil {
+			return err
+		}
+		return checkSuspended(edit.Snapshot, edit.Get(object.ID))
 	})
+}
+
+func (x *execution) suspendOrphans(edit *catalog.Edit, changed *catalog.Object) error {
+	return task.SuspendOrphans(edit, x.instance.Catalog(), changed, x.env.Now)
 }
 
 func (x *execution) suspendTask(object *catalog.Object, resume bool) error {

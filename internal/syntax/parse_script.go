@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dyntab/dyntab/internal/sqlerr"
 )
@@ -199,6 +200,9 @@ func (s *scriptParser) step() Step {
 		return s.returnStep(at)
 	case s.accept("NULL"):
 		return &Pass{at}
+	case t.kind == wordToken && strings.HasPrefix(t.text, "SYSTEM$"):
+		start := s.next
+		return &SQL{Place: at, Statement: s.callProcedure(at), Text: s.textFrom(start)}
 	}
 	s.refuse("ASYNC", "AWAIT", "CANCEL")
 	return s.sqlInto()

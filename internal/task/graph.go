@@ -2,6 +2,7 @@ package task
 
 import (
 	"slices"
+	"time"
 
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
@@ -85,6 +86,21 @@ func IsRoot(definitions *catalog.Snapshot, task *catalog.Object) bool {
 // CanStart reports whether anything but EXECUTE TASK would ever run a task.
 func CanStart(definitions *catalog.Snapshot, task *catalog.Object) bool {
 	return task.Properties[ScheduleOption] != "" || task.Task.When != "" || !IsRoot(definitions, task)
+}
+
+// SuspendOrphans suspends the tasks that an edit has turned into roots. Left started, one with a WHEN would be taken for a triggered task.
+func SuspendOrphans(edit *catalog.Edit, before *catalog.Snapshot, changed *catalog.Object, now time.Time) error {
+	for _, task := range siblings(edit.Snapshot, changed) {
+		if old := before.Get(task.ID); old == nil || IsRoot(before, old) || !IsRoot(edit.Snapshot, task) {
+			continue
+		}
+		task = task.Clone()
+		task.Task.Suspend(now, catalog.SuspendedAsOrphan)
+		if err := edit.Put(task); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Check refuses a definition, already among the others, that breaks a rule of graphs.

@@ -87,6 +87,9 @@ func (s Schedule) Next(resumed, after time.Time) time.Time {
 		local := within.In(s.zone)
 		_, offset := local.Zone()
 		_, end := local.ZoneBounds()
+		if !end.IsZero() && !end.After(within) {
+			end = within.Add(time.Hour) // as ZoneBounds has it on the last day of a leap year
+		}
 		next := s.cron.Next(after.In(time.FixedZone("", offset)))
 		if next.IsZero() || end.IsZero() || next.Before(end) {
 			return next.UTC()

@@ -39,14 +39,14 @@ type Options struct {
 type Scheduler struct {
 	options Options
 	manual  bool
-	// opened is when the scheduler was made. What fell due before that is not made up for.
-	opened  time.Time
 	history *history
 	// executing has the Record of each statement that is running, by executingKey.
 	executing sync.Map
 	running   sync.WaitGroup
 
 	mu sync.Mutex
+	// seen is the time of the last Run, or of opening. What fell due before it is not made up for.
+	seen time.Time
 	// planned is the definitions that roots reflects.
 	planned *catalog.Snapshot
 	roots   []*root // in order of id
@@ -78,7 +78,7 @@ type root struct {
 func NewScheduler(options Options) *Scheduler {
 	_, manual := options.Clock.(*clock.Manual)
 	return &Scheduler{
-		options: options, manual: manual, opened: options.Clock.Now(),
+		options: options, manual: manual, seen: options.Clock.Now(),
 		history: &history{store: options.Store, counts: map[string]int64{}, unsaved: map[string]Record{}},
 	}
 }
@@ -112,7 +112,7 @@ func (s *Scheduler) plan() {
 func (s *Scheduler) reschedule(r *root, task *catalog.Object) {
 	r.due, r.checked = time.Time{}, time.Time{}
 	if schedule, err := ParseSchedule(task.Properties[ScheduleOption]); err == nil && task.Task.Started() {
-		r.schedule, r.due = schedule, schedule.Next(task.Task.ResumedOn, latest(s.opened, task.Task.ResumedOn))
+		r.schedule, r.due = schedule, schedule.Next(task.Task.ResumedOn, latest(s.seen, task.Task.ResumedOn))
 	}
 }
 
@@ -187,6 +187,7 @@ func (s *Scheduler) Run(ctx context.Context, _, now time.Time) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.plan()
+	s.seen = now
 	version := sync.OnceValue(s.version)
 	for _, r := range s.roots {
 		// Under a manual clock an earlier task has just run, and may have changed this one.
