@@ -27,6 +27,8 @@ func IsCommonToDialects(text string) bool {
 		return second.in(ownKinds) && l.findsName()
 	case first.is("USE"):
 		return second.in(ownContexts) && l.findsName()
+	case first.is("BEGIN"):
+		return opensBlock(&first, &second)
 	case first.is("EXPLAIN"):
 		return second.is("REFRESH")
 	case first.is("SELECT"), first.is("WITH"):
