@@ -42,14 +42,7 @@ type Source interface {
 }
 
 // Read asks a Source for one table.
-type Read struct {
-	Table uint64
-	// Fields are the stable ids of the columns wanted, or plan.RowID.
-	Fields      []uint32
-	Constraints map[uint32]vector.Constraint
-	// Workers is how many goroutines may call emit at once. With 1, a table's rows come in key order.
-	Workers int
-}
+type Read = plan.Read
 
 // Run passes the change of root's output to emit, one batch at a time, and in order if
 // a one-off query sorts. The weights of an initial step are all positive.

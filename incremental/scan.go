@@ -25,7 +25,11 @@ func (s *scan) run(ctx context.Context, out sink) error {
 			addConstraint(read.Constraints, s.node.Fields[i], constraint)
 		}
 	}
-	return s.x.Source.Read(ctx, read, func(batch *vector.Batch) error {
+	source := s.node.Table.Read
+	if source == nil {
+		source = s.x.Source.Read
+	}
+	return source(ctx, read, func(batch *vector.Batch) error {
 		s.x.rowsRead.Add(int64(batch.Len()))
 		if err := ctx.Err(); err != nil {
 			return err

@@ -32,9 +32,6 @@ func (h *Hold) Release() { h.refresher.holds.Delete(h) }
 func (r *Refresher) lowerToHolds(consumed Frontier) {
 	for key := range r.holds.Range {
 		hold := key.(*Hold)
-		version := storage.Version(hold.version.Load())
-		if least, seen := consumed[hold.table]; !seen || version < least {
-			consumed[hold.table] = version
-		}
+		consumed.lower(hold.table, storage.Version(hold.version.Load()))
 	}
 }

@@ -25,6 +25,13 @@ type Progress struct {
 // Frontier holds the version consumed of each source, by id. A view is there with version 0.
 type Frontier map[uint64]storage.Version
 
+// lower moves a source back to a version, or adds it there.
+func (f Frontier) lower(source uint64, version storage.Version) {
+	if least, seen := f[source]; !seen || version < least {
+		f[source] = version
+	}
+}
+
 func recordKey(table catalog.ID) []byte { return binary.BigEndian.AppendUint64(nil, uint64(table)) }
 
 // ProgressOf returns a dynamic table's progress, which it has once it is initialized.

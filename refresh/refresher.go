@@ -28,6 +28,8 @@ type Options struct {
 	// Plan plans a dynamic table's query, so that it outputs the table's columns, or those that Follow would give it.
 	// The table need not be among the definitions yet. Env.Now is not used.
 	Plan func(*catalog.Snapshot, *catalog.Object) (*planner.Query, expr.Env, error)
+	// Consumed, unless nil, returns the least version of each table that other readers of its log have consumed.
+	Consumed func(*catalog.Snapshot, *storage.Snapshot) (map[uint64]storage.Version, error)
 	// Suspend suspends a table that has reached the FailureLimit. Only a Scheduler needs it.
 	Suspend func(catalog.ID) error
 	// Reschedule is told when a refresh took longer than expected, which may shorten periods. It must not block.

@@ -194,6 +194,7 @@ func (s *step) commit(ctx context.Context) error {
 	s.attempted = time.Now()
 	tx := s.refresher.store.Begin()
 	defer tx.Rollback()
+	tx.Label = s.record.label()
 	if s.node.publish == nil {
 		if err := tx.Expect(s.id); err != nil {
 			return err

@@ -12,7 +12,7 @@ import (
 const trimInterval = 10 * time.Minute
 
 // TrimLogs discards the changes that are past their table's retention, except
-// those that a dynamic table or a Hold has yet to consume, which are kept for
+// those that a dynamic table, a stream or a Hold has yet to consume, which are kept for
 // MAX_DATA_EXTENSION_TIME_IN_DAYS. Call it after any write: it works only every few minutes, and logs its failures.
 func (r *Refresher) TrimLogs(ctx context.Context) {
 	now, due := r.options.Clock.Now(), r.nextTrim.Load()
@@ -33,8 +33,17 @@ func (r *Refresher) trimLogs(ctx context.Context, now time.Time) error {
 		return err
 	}
 	r.lowerToHolds(consumed)
+	if r.options.Consumed != nil {
+		others, err := r.options.Consumed(definitions, snapshot)
+		if err != nil {
+			return err
+		}
+		for source, version := range others {
+			consumed.lower(source, version)
+		}
+	}
 	for table := range definitions.All() {
-		if table.Table == nil {
+		if _, stored := snapshot.Table(uint64(table.ID)); !stored {
 			continue
 		}
 		version, held := consumed[uint64(table.ID)]
@@ -56,9 +65,7 @@ func slowestFrontier(snapshot *storage.Snapshot) (Frontier, error) {
 		var progress Progress
 		err := decode(saved, &progress)
 		for source, version := range progress.Frontier {
-			if least, seen := slowest[source]; !seen || version < least {
-				slowest[source] = version
-			}
+			slowest.lower(source, version)
 		}
 		return err
 	})

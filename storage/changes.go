@@ -8,7 +8,6 @@ import (
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/storage/block"
-	"github.com/dyntab/dyntab/storage/rowsort"
 )
 
 // ErrExpired says that a table's log no longer reaches back to the version asked for.
@@ -47,13 +46,9 @@ func withHashes(rows *vector.Batch) *vector.Batch { return withColumn(rows, hash
 
 // sumByID emits the sum of the rows that fill adds, which have an id after their columns.
 func (s *Snapshot) sumByID(ctx context.Context, columns []Column, emit func(*vector.Batch) error, fill func(add func(*vector.Batch) error) error) error {
-	file := s.store.newSpill()
-	defer file.discard()
-	net := file.newBuffer(&rowsort.Layout{Columns: append(slices.Clip(columns), rowIDColumn), Key: []int{len(columns)}})
-	if err := fill(func(rows *vector.Batch) error { return net.Add(ctx, rows) }); err != nil {
-		return err
-	}
-	return net.Cursor(nil, nil).Each(ctx, func(rows *rowsort.Chunk) error { return emitLeading(rows, len(columns), emit) })
+	return s.Net(ctx, block.Types(columns), fill, func(rows *vector.Batch) error {
+		return (&vector.Batch{Columns: rows.Columns[:len(columns)], Weights: rows.Weights}).Split(emit)
+	})
 }
 
 // Rewind returns a snapshot whose scans show some tables as they were at earlier
@@ -90,18 +85,26 @@ func (s *Snapshot) undo(ctx context.Context, id uint64, since Version, file *spi
 	return overlay{defined: t.Defined, change: change, rewoundTo: since}, err
 }
 
-// logSpan is the end of a table's log.
+// logSpan is some consecutive commits in a table's log.
 type logSpan struct {
-	table      *table
-	firstBlock uint64
+	table                *table
+	firstBlock, endBlock uint64
 	// mayCancel says that one commit may have deleted a row that an earlier one inserted.
 	mayCancel bool
 	// reloaded says that a base table was emptied and filled again, as by INSERT OVERWRITE.
 	reloaded bool
 }
 
+// extend adds the next commit.
+func (l *logSpan) extend(entry logEntry) {
+	if l.firstBlock == l.endBlock {
+		l.firstBlock = entry.FirstBlock
+	}
+	l.endBlock = entry.FirstBlock + entry.Blocks
+}
+
 func (s *Snapshot) logSince(t *table, since Version) (logSpan, error) {
-	span, inserted := logSpan{table: t, firstBlock: t.Extent.LogBlocks}, noIDs
+	span, inserted := logSpan{table: t}, noIDs
 	if since < t.LogStart {
 		return span, ErrExpired
 	}
@@ -110,7 +113,8 @@ func (s *Snapshot) logSince(t *table, since Version) (logSpan, error) {
 	}
 	rowsThen, removed := t.Extent.Rows, int64(0)
 	err := s.eachCommit(t, since, func(_ Version, entry logEntry) bool {
-		span.firstBlock, span.mayCancel = min(span.firstBlock, entry.FirstBlock), span.mayCancel || inserted.overlaps(entry.DeletedIDs)
+		span.extend(entry)
+		span.mayCancel = span.mayCancel || inserted.overlaps(entry.DeletedIDs)
 		inserted = inserted.union(entry.InsertedIDs)
 		rowsThen += entry.Deleted - entry.Inserted
 		if !entry.DeletedIDs.overlaps(entry.InsertedIDs) {
@@ -125,11 +129,11 @@ func (s *Snapshot) logSince(t *table, since Version) (logSpan, error) {
 // readLog joins the blocks of small commits into batches that are worth a pass through a plan.
 func (s *Snapshot) readLog(ctx context.Context, span logSpan, columns []Column, emit func(*vector.Batch) error) error {
 	t := span.table
-	if span.firstBlock == t.Extent.LogBlocks {
+	if span.firstBlock == span.endBlock {
 		return nil
 	}
 	var small *vector.Batch
-	keys := keyRange{logSpace.key(t.id, span.firstBlock), logSpace.key(t.id, t.Extent.LogBlocks)}
+	keys := keyRange{logSpace.key(t.id, span.firstBlock), logSpace.key(t.id, span.endBlock)}
 	err := each(s.reader, keys, func(_, data []byte) error {
 		if err := ctx.Err(); err != nil {
 			return err

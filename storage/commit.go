@@ -82,6 +82,7 @@ func (tx *Tx) edit(ctx context.Context, w *tableWrite, now func() time.Time) err
 	if w.logged, err = log.finish(); err != nil {
 		return err
 	}
+	w.logged.Label = tx.Label
 	if stamps != nil {
 		err = stamps.state.Flush()
 	}
@@ -161,7 +162,7 @@ func (c *commit) install(w *tableWrite) error {
 	}
 	next := *stored
 	if w.base == nil {
-		next.Changed, next.LogStart = c.version, c.version
+		next.Created, next.Changed, next.LogStart, next.LogStartTime = c.version, c.version, c.version, c.time
 	}
 	if stored.schema.Timestamped && !w.next.schema.Timestamped {
 		c.deleteRange(withPrefix(stampSpace.key(next.id)))

@@ -14,6 +14,7 @@ import (
 // logEntry describes one commit's change to one table, which lies in consecutive blocks of the table's log.
 type logEntry struct {
 	Time               int64
+	Label              uint32
 	FirstBlock, Blocks uint64
 	Inserted, Deleted  int64
 	// InsertedIDs and DeletedIDs often show that no row came and went, so that nothing need be sorted.
@@ -141,12 +142,12 @@ func (s *Store) TrimLog(ctx context.Context, table uint64, consumed Version, ret
 	if t == nil || t.LogStart == t.Changed {
 		return ctx.Err()
 	}
-	start, firstBlock := t.LogStart, uint64(0)
+	start, startTime, firstBlock := t.LogStart, t.LogStartTime, uint64(0)
 	err := snapshot.eachCommit(t, start, func(version Version, entry logEntry) bool {
 		if entry.Time >= expired.UnixMicro() && (entry.Time >= retained.UnixMicro() || version > consumed) {
 			return false
 		}
-		start, firstBlock = version, entry.FirstBlock+entry.Blocks
+		start, startTime, firstBlock = version, entry.Time, entry.FirstBlock+entry.Blocks
 		return ctx.Err() == nil
 	})
 	if err := errors.Join(err, ctx.Err()); err != nil || start == t.LogStart {
@@ -155,7 +156,7 @@ func (s *Store) TrimLog(ctx context.Context, table uint64, consumed Version, ret
 	return s.sequence(&staged{}, unsynced, func(c *commit) error {
 		if stored := c.tables.find(table); stored != nil && stored.LogStart < start {
 			next := *stored
-			next.LogStart = start
+			next.LogStart, next.LogStartTime = start, startTime
 			c.deleteRange(keyRange{commitSpace.key(table), commitSpace.key(table, uint64(start)+1)})
 			c.deleteRange(keyRange{logSpace.key(table), logSpace.key(table, firstBlock)})
 			c.save(&next)

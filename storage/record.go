@@ -14,6 +14,7 @@ const (
 	GraphRecord
 	TaskRecord
 	StageRecord
+	OffsetRecord
 )
 
 func (k RecordKind) key(key []byte) []byte { return append(recordSpace.key(uint64(k)), key...) }

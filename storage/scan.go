@@ -146,10 +146,5 @@ func (s *scan) visitChanged(ctx context.Context, segment *segment, keys keyRange
 // emitLeading passes the first columns of a chunk to emit, in batches of the usual size.
 func emitLeading(chunk *rowsort.Chunk, columns int, emit func(*vector.Batch) error) error {
 	rows := &vector.Batch{Columns: chunk.Columns[:columns], Weights: chunk.Weights}
-	for start := 0; start < rows.Len(); start += vector.BatchSize {
-		if err := emit(rows.Slice(start, min(start+vector.BatchSize, rows.Len()))); err != nil {
-			return err
-		}
-	}
-	return nil
+	return rows.Split(emit)
 }

@@ -60,7 +60,7 @@ func (s Schema) columns(fields []uint32) ([]Column, error) {
 		case field == CommitTime:
 			columns[i] = commitTimeColumn
 		case position < 0:
-			return nil, sqlerr.New(sqlerr.Conflict, "a column that the statement reads has been dropped")
+			return nil, errColumnDropped
 		default:
 			columns[i] = s.Columns[position]
 		}

@@ -90,8 +90,8 @@ type TableInfo struct {
 	Rows, Bytes int64
 	// Version is the last commit that changed a row, or that made the table.
 	Version Version
-	// LogStart is the earliest version that Changes can start from.
-	LogStart Version
+	// Created is the commit that made the table, and LogStart the earliest version that Changes can start from.
+	Created, LogStart Version
 }
 
 // Table describes a table, if it exists.
@@ -100,12 +100,13 @@ func (s *Snapshot) Table(id uint64) (TableInfo, bool) {
 	if t == nil {
 		return TableInfo{}, false
 	}
-	return TableInfo{Schema: t.schema, Rows: t.Extent.Rows, Bytes: t.Extent.Bytes, Version: t.Changed, LogStart: t.LogStart}, true
+	return TableInfo{Schema: t.schema, Rows: t.Extent.Rows, Bytes: t.Extent.Bytes, Version: t.Changed, Created: t.Created, LogStart: t.LogStart}, true
 }
 
 var (
-	errDropped = sqlerr.New(sqlerr.Conflict, "a table that the statement uses has been dropped")
-	errAltered = sqlerr.New(sqlerr.Conflict, "a table that the transaction uses was changed by another; run the transaction again")
+	errDropped       = sqlerr.New(sqlerr.Conflict, "a table that the statement uses has been dropped")
+	errColumnDropped = sqlerr.New(sqlerr.Conflict, "a column that the statement reads has been dropped")
+	errAltered       = sqlerr.New(sqlerr.Conflict, "a table that the transaction uses was changed by another; run the transaction again")
 )
 
 func (v *view) table(id uint64) (*table, error) {

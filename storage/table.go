@@ -26,12 +26,13 @@ type table struct {
 
 // header is the numbers that are saved for a table.
 type header struct {
-	// Defined is the version that gave the table its schema, and Changed the last to change a row.
-	Defined, Changed Version
-	// LogStart is the earliest version from which the log has every change.
-	LogStart  Version
-	LastRowID int64
-	Extent    extent
+	// Created is the version that made the table, Defined the one that gave it its schema, and Changed the last to change a row.
+	Created, Defined, Changed Version
+	// LogStart is the earliest version from which the log has every change, and LogStartTime is when that was committed.
+	LogStart     Version
+	LogStartTime int64
+	LastRowID    int64
+	Extent       extent
 }
 
 // extent is the part of a header that only the holder of the table's latch changes.

@@ -155,10 +155,11 @@ func (tx *Tx) Copy(ctx context.Context, snapshot *Snapshot, from, to uint64) err
 	if err != nil {
 		return err
 	}
-	w.copied = true
+	// The commit times of rewound rows are not at hand, so they get that of the copy.
+	w.copied = snapshot.overlays[from].rewoundTo == 0
 	w.next.lastRowID.Store(source.lastRowID.Load())
 	err = snapshot.scan(ctx, source, source.layout.Columns, Read{}, func(rows *vector.Batch) error { return tx.add(ctx, w, rows) })
-	if err != nil || !w.next.schema.Timestamped {
+	if err != nil || !w.next.schema.Timestamped || !w.copied {
 		return err
 	}
 	return each(snapshot.reader, withPrefix(stampSpace.key(from)), func(key, value []byte) error {

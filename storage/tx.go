@@ -14,6 +14,9 @@ var errTooLate = sqlerr.New(sqlerr.Internal, "internal error: the transaction no
 
 // Tx gathers changes that take effect together. It is for one goroutine at a time.
 type Tx struct {
+	// Label is kept in the log, where FindCommit can look for it.
+	Label uint32
+
 	store *Store
 	spill *spill
 

@@ -40,6 +40,7 @@ var privilegesByKind = map[catalog.Kind][]catalog.Privilege{
 	catalog.KindTable:        {Select, Insert, Update, Delete, Truncate, References},
 	catalog.KindView:         {Select, References},
 	catalog.KindDynamicTable: {Select, Monitor, Operate},
+	catalog.KindStream:       {Select},
 	catalog.KindSequence:     {Usage},
 	catalog.KindProcedure:    {Usage},
 	catalog.KindTask:         {Monitor, Operate},

@@ -38,6 +38,7 @@ var kinds = map[Kind]struct{ container, namespace Kind }{
 	KindTable:        {KindSchema, KindTable},
 	KindView:         {KindSchema, KindTable},
 	KindDynamicTable: {KindSchema, KindTable},
+	KindStream:       {KindSchema, KindTable},
 	KindSequence:     {KindSchema, KindSequence},
 	KindProcedure:    {KindSchema, KindProcedure},
 	KindTask:         {KindSchema, KindTask},
@@ -59,7 +60,7 @@ func (k Kind) SQL() string { return strings.ToUpper(string(k)) }
 func (k Kind) Container() Kind { return kinds[k].container }
 
 // Namespace returns the kind that stands for all those that share names with k.
-// Tables, views and dynamic tables share that of KindTable.
+// Tables, views, dynamic tables and streams share that of KindTable.
 func (k Kind) Namespace() Kind { return kinds[k].namespace }
 
 // Object is the definition of one object. It is stored as JSON, so the names of
@@ -96,6 +97,7 @@ type Object struct {
 	Pipe       *Pipe     `json:",omitzero"`
 	FileFormat Settings  `json:",omitzero"`
 	Routine    *Routine  `json:",omitzero"`
+	Stream     *Stream   `json:",omitzero"`
 	Task       *Task     `json:",omitzero"`
 }
 
@@ -170,6 +172,9 @@ func (o *Object) Clone() *Object {
 	}
 	if o.Dynamic != nil {
 		clone.Dynamic = o.Dynamic.clone()
+	}
+	if o.Stream != nil {
+		clone.Stream = new(*o.Stream)
 	}
 	if o.Sequence != nil {
 		clone.Sequence = new(*o.Sequence)

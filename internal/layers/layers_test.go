@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"cmd", "examples", "sqltests", "internal/layers"},
 	{"engine"},
 	{"internal/statement"},
-	{"internal/agenda", "internal/routine", "internal/script", "internal/task", "internal/load", "internal/stage"},
+	{"internal/agenda", "internal/routine", "internal/script", "internal/task", "internal/load", "internal/stream", "internal/stage"},
 	{"refresh"},
 	{"immutable", "lag"},
 	{"incremental"},

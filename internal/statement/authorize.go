@@ -62,6 +62,8 @@ func (x *execution) authorize() error {
 		return x.needToCreate(catalogKind(s.Kind), &s.Creation, s.Clone)
 	case *syntax.CreateTable:
 		return x.needToCreate(catalog.KindTable, &s.Creation, s.Clone)
+	case *syntax.CreateStream:
+		return x.needToCreate(catalog.KindStream, &s.Creation, s.Clone)
 	case *syntax.CreateView:
 		return x.needToCreate(catalog.KindView, &s.Creation, syntax.Name{})
 	case *syntax.CreateDynamicTable:

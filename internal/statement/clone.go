@@ -1,10 +1,13 @@
 package statement
 
 import (
+	"cmp"
+
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/internal/task"
+	"github.com/dyntab/dyntab/refresh"
 	"github.com/dyntab/dyntab/storage"
 )
 
@@ -16,6 +19,9 @@ func (x *execution) clone(source, object *catalog.Object) ([]*catalog.Object, er
 	for _, copied := range contents {
 		if copied.Task != nil {
 			copied.Task = task.Relinked(copied.Task, copies)
+		}
+		if copied.Stream != nil {
+			copied.Stream.Source = cmp.Or(copies[copied.Stream.Source], copied.Stream.Source)
 		}
 		if copied.Table == nil {
 			continue
@@ -66,6 +72,9 @@ func (x *execution) cloneInto(source, object *catalog.Object, copies map[catalog
 
 // cloneDynamicTable carries out CREATE DYNAMIC TABLE ... CLONE, but for the commit.
 func (x *execution) cloneDynamicTable(source, object *catalog.Object, statement *syntax.CreateDynamicTable) error {
+	if err := x.rewindFor(source, statement.At); err != nil {
+		return err
+	}
 	if err := x.copyDynamicDefinition(source, object); err != nil {
 		return err
 	}
@@ -90,7 +99,12 @@ func (x *execution) copyDynamicDefinition(source, object *catalog.Object) error 
 
 // copyDynamicRows spares a clone its first refresh, which could not compute the frozen rows again.
 func (x *execution) copyDynamicRows(source, object *catalog.Object) error {
-	return x.instance.refresher.Clone(x.ctx, x.transaction().Tx, x.snapshot, source, object)
+	tx := x.transaction().Tx
+	err := x.instance.refresher.Clone(x.ctx, tx, x.snapshot, source, object)
+	if version, rewound := x.rewound[uint64(source.ID)]; rewound && err == nil {
+		return refresh.Backdate(tx, x.snapshot, source, object, version)
+	}
+	return err
 }
 
 // copyDefinition gives object the definition of source, but not the query of a
@@ -113,6 +127,7 @@ func (x *execution) copyDefinition(source, object *catalog.Object) (err error) {
 	if from := copied.Task; from != nil {
 		object.Task = &catalog.Task{Body: from.Body, When: from.When, After: from.After, Finalizes: from.Finalizes}
 	}
+	object.Stream = copied.Stream
 	if object.Sequence != nil {
 		*object.Sequence, err = x.instance.fork(source.Name, *source.Sequence)
 	}

@@ -130,7 +130,7 @@ func (x *execution) createObject(statement *syntax.CreateObject) (*Result, error
 		if kind == catalog.KindSequence {
 			c.object.Sequence = &catalog.Sequence{Counter: c.object.ID, Start: 1, Increment: 1}
 		}
-		contents, err := x.initialContents(c.object, statement.Clone)
+		contents, err := x.initialContents(c.object, statement)
 		if err != nil {
 			return err
 		}
@@ -144,7 +144,10 @@ func (x *execution) createObject(statement *syntax.CreateObject) (*Result, error
 					err = edit.Put(object)
 				}
 			}
-			return err
+			if err != nil {
+				return err
+			}
+			return x.startClonedStreams(edit, contents)
 		})
 		if err == nil && kind != catalog.KindRole {
 			x.session.use(x.instance.catalog.Snapshot(), c.object)
@@ -154,10 +157,13 @@ func (x *execution) createObject(statement *syntax.CreateObject) (*Result, error
 }
 
 // initialContents returns the objects that a new one starts with, parents first.
-func (x *execution) initialContents(object *catalog.Object, cloneOf syntax.Name) ([]*catalog.Object, error) {
+func (x *execution) initialContents(object *catalog.Object, statement *syntax.CreateObject) ([]*catalog.Object, error) {
 	switch {
-	case !cloneOf.IsZero():
-		source, err := x.find(object.Kind, cloneOf)
+	case !statement.Clone.IsZero():
+		source, err := x.find(object.Kind, statement.Clone)
+		if err == nil {
+			err = x.rewindFor(source, statement.At)
+		}
 		if err != nil {
 			return nil, err
 		}

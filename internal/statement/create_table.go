@@ -55,6 +55,9 @@ func (x *execution) shapeTable(object *catalog.Object, statement *syntax.CreateT
 		if source.Table == nil {
 			return nil, wrongKind(source, catalog.KindTable, statement.Clone)
 		}
+		if err := x.rewindFor(source, statement.At); err != nil {
+			return nil, err
+		}
 		return x.copyRows(source), x.copyDefinition(source, object)
 	}
 	object.Table = &catalog.Table{}
@@ -86,6 +89,9 @@ func (x *execution) shapeLike(object *catalog.Object, name syntax.Name) error {
 	source, err := x.resolve(catalog.KindTable, name)
 	if err != nil {
 		return err
+	}
+	if source.Stream != nil {
+		return wrongKind(source, catalog.KindTable, name)
 	}
 	copied := source.Clone()
 	if source.Parent != object.Parent {

@@ -2,7 +2,6 @@ package statement
 
 import (
 	"context"
-	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/dyntab/dyntab/internal/stage"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/planner/bind"
+	"github.com/dyntab/dyntab/planner/plan"
 	"github.com/dyntab/dyntab/storage"
 )
 
@@ -48,6 +48,15 @@ func (x *execution) directoryRelation(s *site) (*bind.Relation, error) {
 		}
 	}
 	return relation, nil
+}
+
+// directoryTable is a stage's directory table as a stream reads it.
+func directoryTable(object *catalog.Object) *bind.Relation {
+	relation := &bind.Relation{Table: &plan.Table{ID: uint64(object.ID), Name: object.Name}}
+	for i, column := range reportOf(directoryHeadings).columns {
+		relation.Columns = append(relation.Columns, bind.Column{ID: uint32(i + 1), Name: column.Name, Type: column.Type})
+	}
+	return relation
 }
 
 // refreshDirectory writes a stage's files to its directory table, in the statement's transaction.
@@ -97,11 +106,9 @@ func (x *execution) commitDirectory(object *catalog.Object) (added, removed int6
 	if err != nil {
 		return 0, 0, err
 	}
-	expired := x.env.Now.Add(-directoryLogRetention)
-	return added, removed, in.store.TrimLog(x.ctx, uint64(object.ID), 0, expired, expired)
+	in.refresher.TrimLogs(x.ctx)
+	return added, removed, nil
 }
-
-const directoryLogRetention = 24 * time.Hour
 
 // pollDirectory refreshes a directory table if the listing is not that of its last poll.
 func (x *execution) pollDirectory(object *catalog.Object) (changed bool, err error) {

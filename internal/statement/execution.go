@@ -10,6 +10,7 @@ import (
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/load"
 	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/stream"
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/storage"
 )
@@ -31,6 +32,13 @@ type execution struct {
 	own *transaction
 	// inferred has the columns that were worked out for the files which the statement reads.
 	inferred map[*syntax.Files][]load.Column
+
+	// claimed has the next offset of each stream that the statement has locked and read.
+	claimed map[catalog.ID]stream.Offset
+	// rewound has the versions at which CLONE ... AT reads tables.
+	rewound map[uint64]storage.Version
+	// tracking is the view that is being bound as a source of changes, or nil.
+	tracking *catalog.Object
 
 	cancel func()
 	// streaming says that the statement's query goes on running, and will call finish.
@@ -55,10 +63,7 @@ func (s *Session) attempt(ctx context.Context, request Request) (result *Result,
 		}
 	}
 	x.pin()
-	if err := x.authorize(); err != nil {
-		return nil, err
-	}
-	return x.dispatch()
+	return x.dispatchInTurn()
 }
 
 func (s *Session) newEnv() *expr.Env {
@@ -114,7 +119,7 @@ func (x *execution) statementText() string { return strings.TrimSpace(x.request.
 func isDefinition(statement syntax.Statement) bool {
 	switch statement.(type) {
 	case *syntax.CreateObject, *syntax.CreateTable, *syntax.CreateView, *syntax.CreateDynamicTable,
-		*syntax.CreateRoutine, *syntax.CreateTask,
+		*syntax.CreateStream, *syntax.CreateRoutine, *syntax.CreateTask,
 		*syntax.Alter, *syntax.Drop, *syntax.Undrop, *syntax.Comment, *syntax.CreatePipe, *syntax.RefreshFiles, *syntax.Grant:
 		return true
 	default:
@@ -150,6 +155,8 @@ func (x *execution) dispatch() (*Result, error) {
 		return x.createObject(statement)
 	case *syntax.CreateTable:
 		return x.createTable(statement)
+	case *syntax.CreateStream:
+		return x.createStream(statement)
 	case *syntax.CreateView:
 		return x.createView(statement)
 	case *syntax.CreateDynamicTable:

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dyntab/dyntab/internal/access"
@@ -18,6 +20,7 @@ import (
 	"github.com/dyntab/dyntab/internal/expr/library"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/stage"
+	"github.com/dyntab/dyntab/internal/stream"
 	"github.com/dyntab/dyntab/internal/task"
 	"github.com/dyntab/dyntab/refresh"
 	"github.com/dyntab/dyntab/storage"
@@ -58,6 +61,8 @@ type Instance struct {
 	checkRefreshes bool
 	// unverified has the refresh.Record that verifyScheduled has left for later, by table.
 	unverified sync.Map
+	// lastLabel numbers transactions, from a random start so that those of an earlier run differ.
+	lastLabel atomic.Uint32
 	// attached has each Attachment, by name.
 	attached sync.Map
 
@@ -78,6 +83,7 @@ func Open(options Options) (_ *Instance, err error) {
 		clock: clock.Real{}, library: options.Library, checkRefreshes: options.CheckRefreshes,
 		sessions: map[catalog.SessionID]*Session{},
 	}
+	in.lastLabel.Store(rand.Uint32())
 	if in.library == nil {
 		in.library = library.Standard()
 	}
@@ -117,7 +123,7 @@ func (in *Instance) start(logger *slog.Logger) error {
 	}
 	in.refresher = refresh.New(refresh.Options{
 		Store: in.store, Catalog: in.catalog, Clock: in.clock, Logger: logger, Plan: in.planRefresh, Region: in.regionOf,
-		Follow:  in.followSources,
+		Follow: in.followSources, Consumed: stream.Slowest,
 		Suspend: in.suspendFailing, Reschedule: func() { in.agenda.Changed() },
 	})
 	in.logger = logger
@@ -180,6 +186,9 @@ func (in *Instance) publish(ctx context.Context, tx *storage.Tx, edit func(*cata
 		for _, change := range changes {
 			if change.New == nil && change.Old.Table != nil {
 				in.refresher.Drop(tx, change.Old.ID)
+			}
+			if change.New == nil && change.Old.Stream != nil {
+				stream.Forget(tx, change.Old.ID)
 			}
 		}
 		dropFiles(tx, changes)

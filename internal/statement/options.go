@@ -122,6 +122,7 @@ var optionsByKind = map[catalog.Kind][]map[string]option{
 	catalog.KindTable:        {storageOptions, trackingOptions, tableOptions},
 	catalog.KindView:         {trackingOptions},
 	catalog.KindDynamicTable: {storageOptions, trackingOptions, tableOptions, dynamicOptions},
+	catalog.KindStream:       {streamOptions},
 	catalog.KindSequence:     {sequenceOptions},
 	catalog.KindProcedure:    {routineOptions},
 	catalog.KindTask:         {taskOptions},

@@ -40,6 +40,9 @@ func (x *execution) runUntil(ctx context.Context, query *planner.Query, emit fun
 			return err
 		}
 	}
+	if err := x.claimStreams(query.Dependencies); err != nil {
+		return err
+	}
 	step := incremental.Step{Env: x.env, Source: refresh.Rows(x.snapshot), Initial: true, Scratch: x.instance.store.Scratch()}
 	_, err := incremental.Run(ctx, query.Root, step, func(batch *vector.Batch) error {
 		if batch.Len() == 0 {

@@ -55,12 +55,15 @@ func (r resolver) Relation(name []string) (*bind.Relation, error) {
 	if err != nil {
 		return nil, err
 	}
+	if object.Stream != nil {
+		return r.x.streamRelation(object)
+	}
 	return r.relationOf(object), r.x.rights.Require(access.Select, object)
 }
 
 func (r resolver) relationOf(object *catalog.Object) *bind.Relation {
 	definitions := r.x.catalog
-	relation := &bind.Relation{ID: uint64(object.ID), Name: object.Name, Columns: bindColumns(object.Columns())}
+	relation := &bind.Relation{ID: uint64(object.ID), Name: object.Name, Columns: bindColumns(object.Columns()), Past: past{r, object}}
 	if object.View != nil {
 		relation.View = &bind.View{Query: object.View.Query, Catalog: resolver{r.x.asOwnerOf(object), definitions.ContextOf(object, object.View.Context)}}
 		return relation
@@ -135,6 +138,8 @@ func (r resolver) Function(name []string, args []expr.Expr) (expr.Expr, error) {
 		return r.pipeStatusCall(args)
 	case slices.Equal(name, []string{"LAST_QUERY_ID"}):
 		return r.x.lastQueryID(args)
+	case slices.Equal(name, []string{"SYSTEM$STREAM_HAS_DATA"}):
+		return r.streamHasData(args)
 	case slices.Equal(name, []string{"GETVARIABLE"}):
 		return r.x.getVariable(args)
 	case len(name) == 1 && strings.HasPrefix(name[0], logFunction):

@@ -2,14 +2,13 @@ package statement
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/stream"
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/internal/task"
 	"github.com/dyntab/dyntab/internal/vector"
@@ -31,6 +30,8 @@ type Session struct {
 	variables             map[string]variable
 
 	history history
+	// current is the id of the latest statement to begin, as far as it is known.
+	current stream.StatementID
 	// chained holds the results so far of the chain that is running.
 	chained []*bind.Relation
 
@@ -83,13 +84,14 @@ func (s *Session) perform(ctx context.Context, request Request) (*Result, error)
 	run := func(statement syntax.Statement) (*Result, error) {
 		s.closeLatest()
 		request.Statement = statement
+		id := s.beginStatement(statement)
 		result, err := s.execute(ctx, request)
 		if err != nil && s.settings.flag("TRANSACTION_ABORT_ON_ERROR") {
 			s.rollback()
 		}
 		s.settleScope()
 		s.latest = result
-		s.history.add(newQueryID(), result)
+		s.history.add(s.endStatement(id), result)
 		return result, err
 	}
 	if chain, is := request.Statement.(*syntax.Chain); is {
@@ -128,12 +130,6 @@ func (s *Session) execute(ctx context.Context, request Request) (*Result, error)
 	}
 	// Were errStale wrapped, a CALL around the statement would start again too.
 	return nil, sqlerr.New(sqlerr.Conflict, "%s", errStale.Error())
-}
-
-func newQueryID() string {
-	var id [16]byte
-	rand.Read(id[:])
-	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
 }
 
 func (s *Session) closeLatest() {

@@ -112,7 +112,7 @@ func (x *execution) describe(statement *syntax.Describe) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if kind == catalog.KindDynamicTable && object.Kind != kind {
+	if (kind == catalog.KindDynamicTable || kind == catalog.KindStream) && object.Kind != kind {
 		return nil, wrongKind(object, kind, statement.Name)
 	}
 	described, err := x.reportOn(metadata.Description(object), object)
@@ -131,7 +131,7 @@ func (x *execution) reportOn(list metadata.Listing, scope *catalog.Object) (*rep
 
 func (x *execution) inspector() *metadata.Inspector {
 	return &metadata.Inspector{
-		Catalog: x.catalog, Snapshot: x.snapshot, Peek: x.instance.peek, IsSecret: x.isSecret, DerivedKey: x.derivedKey,
+		Catalog: x.catalog, Snapshot: x.snapshot, Now: x.env.Now, Peek: x.instance.peek, IsSecret: x.isSecret, DerivedKey: x.derivedKey,
 		IsCurrent: func(object *catalog.Object) bool { return x.session.isUsing(x.catalog, object) },
 	}
 }

@@ -1,11 +1,13 @@
 package statement
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/stream"
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/storage"
 )
@@ -16,12 +18,20 @@ type transaction struct {
 	// written holds the definitions under which rows were written.
 	written []*catalog.Object
 	loads   fileLoads
+	streamReads
+}
+
+func (s *Session) newTransaction() *transaction {
+	tx := &transaction{Tx: s.instance.store.Begin()}
+	tx.Label, tx.moved = s.current.Label, map[catalog.ID]stream.Offset{}
+	return tx
 }
 
 // begin opens a transaction, unless one is open.
 func (s *Session) begin() {
 	if s.open == nil {
-		s.open = &transaction{Tx: s.instance.store.Begin()}
+		s.open = s.newTransaction()
+		s.open.began, s.open.beganAt, s.open.seen = s.instance.latestVersion(), s.instance.clock.Now(), map[catalog.ID]stream.Offset{}
 	}
 }
 
@@ -47,7 +57,8 @@ func (in *Instance) commitRows(ctx context.Context, tx *transaction) (err error)
 		return err
 	}
 	in.catalog.Pin(func() {
-		if err = tx.checkWritten(in.catalog.Snapshot()); err == nil {
+		latest := in.catalog.Snapshot()
+		if err = cmp.Or(tx.checkWritten(latest), tx.saveOffsets(latest)); err == nil {
 			err = tx.Commit(ctx)
 		}
 	})
@@ -87,7 +98,7 @@ func (x *execution) transaction() *transaction {
 		return x.session.open
 	}
 	if x.own == nil {
-		x.own = &transaction{Tx: x.instance.store.Begin()}
+		x.own = x.session.newTransaction()
 	}
 	return x.own
 }
@@ -98,7 +109,8 @@ func (x *execution) commitEdit(edit func(*catalog.Edit) error) error {
 	if err := tx.Prepare(x.ctx); err != nil {
 		return err
 	}
-	return x.instance.publish(x.ctx, tx.Tx, edit)
+	x.consumeClaimed()
+	return x.instance.publish(x.ctx, tx.Tx, func(draft *catalog.Edit) error { return cmp.Or(edit(draft), tx.saveOffsets(draft.Snapshot)) })
 }
 
 // target finds the table that DML names. Without AUTOCOMMIT it opens a transaction.
@@ -174,6 +186,7 @@ func (x *execution) write(table *catalog.Object, change func(*tableWriter) error
 	if !slices.Contains(tx.written, table) {
 		tx.written = append(tx.written, table)
 	}
+	x.consumeClaimed()
 	if tx != x.own {
 		return nil
 	}

@@ -73,7 +73,7 @@ func (x *execution) unload(statement *syntax.Unload) (*Result, error) {
 	if err := u.commit(x.ctx, stale); err != nil {
 		return nil, err
 	}
-	return u.report(), nil
+	return u.report(), x.commitClaimed()
 }
 
 func (x *execution) newUnloader(statement *syntax.Unload) (_ *unloader, err error) {
@@ -100,7 +100,7 @@ func (x *execution) newUnloader(statement *syntax.Unload) (_ *unloader, err erro
 		u.stem += "data"
 	}
 	if options.flag("INCLUDE_QUERY_ID", false) {
-		u.stem += "_" + newQueryID()
+		u.stem += "_" + x.session.current.String()
 	}
 	format, err := options.format(declared)
 	if err != nil {

@@ -106,6 +106,7 @@ func (f *formatter) tableRef(ref TableRef) {
 		f.writeIf(r.Boundary, "DYNAMIC_TABLE_REFRESH_BOUNDARY(")
 		f.name(r.Name)
 		f.writeIf(r.Boundary, ")")
+		f.timeTravel(r)
 		f.alias(r.Alias)
 	case *Files:
 		f.files(r)

@@ -8,13 +8,14 @@ import (
 
 var objectKinds = []ObjectKind{
 	DatabaseObject, SchemaObject, TableObject, ViewObject, DynamicTableObject, SequenceObject, WarehouseObject, RoleObject, UserObject,
+	StreamObject,
 	StageObject, FileFormatObject, PipeObject,
 	ProcedureObject, TaskObject,
 }
 
 // unsupportedKinds are kinds of object that Snowflake or MySQL has. A kind comes before any that it starts with.
 var unsupportedKinds = []string{
-	"STREAM", "FUNCTION", "AGGREGATE FUNCTION", "EXTERNAL FUNCTION",
+	"FUNCTION", "AGGREGATE FUNCTION", "EXTERNAL FUNCTION",
 	"MATERIALIZED VIEW", "RECURSIVE VIEW", "SEMANTIC VIEW", "EXTERNAL TABLE", "EXTERNAL VOLUME", "ICEBERG TABLE",
 	"DYNAMIC ICEBERG TABLE", "HYBRID TABLE", "EVENT TABLE", "MASKING POLICY", "ROW ACCESS POLICY", "AGGREGATION POLICY",
 	"PROJECTION POLICY", "NETWORK POLICY", "NETWORK RULE", "TAG", "ACCOUNT", "DATABASE ROLE", "SHARE", "ALERT",
@@ -74,10 +75,13 @@ func (p *parser) create(at Place) Statement {
 		return p.createTask(&CreateTask{Creation: c})
 	case PipeObject:
 		return p.createPipe(&CreatePipe{Creation: c})
+	case StreamObject:
+		return p.createStream(&CreateStream{Creation: c})
 	case ViewObject:
 		return p.createView(&CreateView{Creation: c, Secure: secure})
 	}
 	object := &CreateObject{Creation: c, Kind: kind, Clone: p.original("CLONE")}
+	object.At = p.optionalMoment(object.Clone)
 	p.refuse("WITH MANAGED ACCESS", "FROM SHARE")
 	object.Options = p.options()
 	return object
@@ -88,17 +92,14 @@ func (p *parser) original(keyword string) Name {
 	if !p.accept(keyword) {
 		return Name{}
 	}
-	name := p.name()
-	if p.at("AT (") || p.at("BEFORE (") {
-		p.unsupported("time travel with " + p.peek().text)
-	}
-	return name
+	return p.name()
 }
 
 func (p *parser) createTable(table *CreateTable) Statement {
 	if table.Like = p.original("LIKE"); table.Like.IsZero() {
 		table.Clone = p.original("CLONE")
 	}
+	table.At = p.optionalMoment(table.Clone)
 	copied := !table.Like.IsZero() || !table.Clone.IsZero()
 	for {
 		switch {
@@ -189,6 +190,7 @@ func (p *parser) resultColumns(object string) []ColumnDef {
 
 func (p *parser) createDynamicTable(table *CreateDynamicTable) Statement {
 	table.Clone = p.original("CLONE")
+	table.At = p.optionalMoment(table.Clone)
 	cloned := !table.Clone.IsZero()
 	for {
 		p.refuse("REFRESH USING", "FROM BACKUP SET")

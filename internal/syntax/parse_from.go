@@ -72,8 +72,8 @@ func (p *parser) suffixedTable() TableRef {
 	ref := p.tablePrimary()
 	for {
 		switch at := p.place(); {
-		case p.at("AT ("), p.at("BEFORE ("):
-			p.unsupported("time travel with " + p.peek().text)
+		case p.atMoment(), p.at("CHANGES ("):
+			p.timeTravel(ref)
 		case p.accept("PIVOT"):
 			ref = p.pivot(&Pivot{Place: at, Input: ref})
 		case p.accept("UNPIVOT"):
@@ -81,7 +81,7 @@ func (p *parser) suffixedTable() TableRef {
 		case p.accept("SAMPLE", "TABLESAMPLE"):
 			ref = p.sample(&Sample{Place: at, Input: ref})
 		default:
-			p.refuse("CHANGES (", "MATCH_RECOGNIZE (")
+			p.refuse("MATCH_RECOGNIZE (")
 			return ref
 		}
 		p.grow()

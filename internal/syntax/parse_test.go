@@ -102,14 +102,12 @@ func TestInvalidStatements(t *testing.T) {
 
 func TestUnsupportedConstructsAreNamed(t *testing.T) {
 	for text, construct := range map[string]string{
-		"CREATE OR REPLACE STREAM s ON TABLE t":         "CREATE STREAM",
 		"CREATE SECURE FUNCTION f() RETURNS INT AS '1'": "CREATE FUNCTION",
 		"CREATE MATERIALIZED VIEW v AS SELECT 1":        "CREATE MATERIALIZED VIEW",
 		"INSERT ALL INTO t SELECT 1":                    "multi-table INSERT (INSERT ALL)",
 		"SELECT a FROM t START WITH a CONNECT BY b":     "CONNECT BY",
 		"SELECT a FROM t MATCH_RECOGNIZE (PATTERN (x))": "MATCH_RECOGNIZE",
 		"SELECT a FROM t ASOF JOIN u":                   "ASOF JOIN",
-		"SELECT a FROM t AT (OFFSET => -1)":             "time travel with AT",
 		"SELECT a COLLATE 'en-ci'":                      "COLLATE",
 		"CREATE TABLE t (a INT CHECK (a > 0))":          "a CHECK constraint",
 		"CREATE TABLE t (a INT WITH MASKING POLICY p)":  "MASKING POLICY",

@@ -54,6 +54,8 @@ type CreateObject struct {
 	Creation
 	Kind  ObjectKind
 	Clone Name
+	// At is the moment to clone, or nil for the present.
+	At *Moment
 }
 
 // CreateTable is CREATE TABLE, from Columns, a Query or both, or Like or as a Clone of another.
@@ -65,6 +67,8 @@ type CreateTable struct {
 	ClusterBy   []Fragment
 	Query       *Query
 	Like, Clone Name
+	// At is the moment to clone, or nil for the present.
+	At *Moment
 }
 
 // CreateView is CREATE [SECURE] VIEW. Its Columns have names and comments only.
@@ -86,6 +90,8 @@ type CreateDynamicTable struct {
 	BackfillFrom   Name
 	Query          *Query
 	Clone          Name
+	// At is the moment to clone, or nil for the present.
+	At *Moment
 }
 
 // ColumnDef defines a column.

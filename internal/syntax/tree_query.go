@@ -105,6 +105,9 @@ type Table struct {
 	Alias Alias
 	// Boundary says that the name was wrapped in DYNAMIC_TABLE_REFRESH_BOUNDARY(...).
 	Boundary bool
+	// At is nil for the present. With Changes it is where they start.
+	At      *Moment
+	Changes *Changes
 }
 
 // DerivedTable is a subquery or VALUES in FROM.

@@ -151,6 +151,7 @@ func (w walker) tableRef(ref TableRef) {
 	switch r := ref.(type) {
 	case *Table:
 		w.exprs(r.Dynamic)
+		w.timeTravel(r)
 	case *DerivedTable:
 		w.query(r.Query)
 	case *TableFunction:

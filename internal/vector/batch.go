@@ -122,6 +122,30 @@ func (b *Batch) Negate() *Batch {
 	return &Batch{Columns: b.Columns, Weights: weights}
 }
 
+// Signed returns the rows whose weights have a sign, which is 1 or -1.
+func (b *Batch) Signed(sign int64) *Batch {
+	rows := make([]int32, 0, b.Len())
+	for i, weight := range b.Weights {
+		if weight*sign > 0 {
+			rows = append(rows, int32(i))
+		}
+	}
+	if len(rows) == b.Len() {
+		return b
+	}
+	return b.Gather(rows)
+}
+
+// Split passes the rows to emit in batches of at most BatchSize, none of them empty.
+func (b *Batch) Split(emit func(*Batch) error) error {
+	for start := 0; start < b.Len(); start += BatchSize {
+		if err := emit(b.Slice(start, min(start+BatchSize, b.Len()))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Expand passes the rows to emit with each repeated as often as its weight
 // says, so that every weight is 1. No weight may be negative.
 func (b *Batch) Expand(emit func(*Batch) error) error {

@@ -47,6 +47,10 @@ type Relation struct {
 	// Attached says that Read yields a table of another provider, and not a system view.
 	Attached bool
 
+	// Past is nil if the relation has no history. Historical says that it is part of a history itself.
+	Past       Past
+	Historical bool
+
 	// Pseudo are more columns of a Table, which * leaves out.
 	Pseudo []PseudoColumn
 

@@ -21,6 +21,7 @@ func (s *scope) table(ref *syntax.Table) relation {
 		s.boundary = true
 	}
 	if definition := s.ctes.find(name); definition != nil && len(parts) == 1 {
+		s.travel(ref, &Relation{Name: name})
 		return definition.read(s.boundary).as(syntax.Alias{Name: name}).as(ref.Alias)
 	}
 	source, err := s.catalog.Relation(parts)
@@ -31,6 +32,7 @@ func (s *scope) table(ref *syntax.Table) relation {
 		panic(p.fail(sqlerr.NotFound, "table %s does not exist%s", name, hint))
 	}
 	p.check(err)
+	source = s.travel(ref, source)
 	return s.source(p, source).named(name, source).as(ref.Alias)
 }
 
@@ -48,6 +50,9 @@ func (r relation) named(name string, source *Relation) relation {
 }
 
 func (s *scope) source(p place, source *Relation) relation {
+	if source.Historical {
+		s.use(matrix.History, source.Name, p)
+	}
 	switch {
 	case source.View != nil:
 		return s.view(p, source)

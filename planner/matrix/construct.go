@@ -47,6 +47,7 @@ const (
 	SessionVariable                      // $name, or a bind parameter
 	SystemSource                         // INFORMATION_SCHEMA, RESULT_SCAN, ...
 	FileSource                           // a stage, a file or a directory table
+	History                              // a stream, CHANGES, AT or BEFORE
 	AttachedSource                       // a table with no change log
 	FullUpstream                         // a FULL dynamic table with no derived key
 	FullUpstreamWithKey                  // a FULL dynamic table with a derived key or an immutable region

@@ -157,6 +157,10 @@ var table = [constructCount]row{
 		name: "stage, file or directory table", dyntab: Unsupported, snowflake: Unsupported,
 		reason: "it cannot be read as of a data timestamp; load it into a table, by COPY INTO or a pipe",
 	},
+	History: {
+		name: "stream, CHANGES or time travel", dyntab: Unsupported, snowflake: Unsupported,
+		reason: "a refresh reads every source as of its data timestamp",
+	},
 	AttachedSource: {
 		name: "attached table", dyntab: Full, snowflake: Unsupported,
 		reason: "it has no change log", snowflakeReason: "Snowflake does not read external tables in a dynamic table",

@@ -18,6 +18,18 @@ type Table struct {
 	Key []uint32
 	// Unique lists the declared or derived keys. Nothing enforces them, so they serve estimates only.
 	Unique [][]uint32
+	// Read, unless nil, yields the rows in place of the stored ones. It serves one-off queries only.
+	Read func(ctx context.Context, read Read, emit func(*vector.Batch) error) error
+}
+
+// Read asks for the rows of one table.
+type Read struct {
+	Table uint64
+	// Fields are the stable ids of the columns wanted, or RowID.
+	Fields      []uint32
+	Constraints map[uint32]vector.Constraint
+	// Workers is how many goroutines may call emit at once. With 1, a stored table's rows come in key order.
+	Workers int
 }
 
 // RowID is the field of a Scan that yields the id of each row, as a NUMBER(38,0).

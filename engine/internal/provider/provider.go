@@ -8,6 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/statement"
 	"github.com/dyntab/dyntab/internal/statement/metadata"
 )
@@ -104,7 +105,9 @@ func (d *database) Name() string { return DatabaseName(d.path[0], d.path[1]) }
 
 func (d *database) GetTableInsensitive(ctx *sql.Context, name string) (found sql.Table, exists bool, err error) {
 	err = d.provider.with(ctx, func(s *Statement) error {
-		if object := s.lookup(d.id, catalog.KindTable, name); object != nil {
+		if object := s.lookup(d.id, catalog.KindTable, name); object != nil && object.Stream != nil {
+			return sqlerr.New(sqlerr.Unsupported, "stream %s can only be read in the Snowflake dialect", object.Name)
+		} else if object != nil {
 			found = s.newTable(d, object)
 		}
 		return nil
@@ -115,7 +118,9 @@ func (d *database) GetTableInsensitive(ctx *sql.Context, name string) (found sql
 func (d *database) GetTableNames(ctx *sql.Context) (names []string, err error) {
 	err = d.provider.with(ctx, func(s *Statement) error {
 		for _, object := range s.access.Catalog().Children(d.id, catalog.KindTable) {
-			names = append(names, shownName(object.Name))
+			if object.Stream == nil {
+				names = append(names, shownName(object.Name))
+			}
 		}
 		return nil
 	})

@@ -43,7 +43,7 @@ func (w ddlWriter) script(object *catalog.Object) string {
 
 // queryRank puts an object that has a query after those that have none.
 func queryRank(object *catalog.Object) int {
-	if object.View != nil || object.Dynamic != nil {
+	if object.View != nil || object.Dynamic != nil || object.Stream != nil {
 		return 1
 	}
 	return 0
@@ -66,6 +66,9 @@ func (w ddlWriter) statement(object *catalog.Object) string {
 	add(object.Columns() != nil, "(\n\t%s\n)", strings.Join(w.elements(object), ",\n\t"))
 	if table := object.Table; table != nil {
 		add(table.ClusterBy != nil, "cluster by (%s)", strings.Join(table.ClusterBy, ", "))
+	}
+	if object.Stream != nil {
+		words = append(words, w.streamClauses(object))
 	}
 	if sequence := object.Sequence; sequence != nil {
 		add(true, "start with %d increment by %d %s", sequence.Start, sequence.Increment, either(sequence.Ordered, "order", "noorder"))

@@ -24,6 +24,8 @@ func Description(object *catalog.Object) Listing {
 		return Listing{Headings: "property, value", Kinds: procedureKinds, rows: describedRoutine}
 	case catalog.KindTask:
 		return taskListing
+	case catalog.KindStream:
+		return streamListing
 	case catalog.KindSequence:
 		return Listings[syntax.SequenceObject]
 	case catalog.KindTable, catalog.KindDynamicTable, catalog.KindView:

@@ -13,6 +13,7 @@ import (
 type Inspector struct {
 	Catalog  *catalog.Snapshot
 	Snapshot *storage.Snapshot
+	Now      time.Time
 	// IsCurrent reports whether the session is using a database, schema, warehouse or role.
 	IsCurrent func(*catalog.Object) bool
 	// IsSecret reports whether the query of a view is to be left out.
@@ -67,6 +68,7 @@ var Listings = map[syntax.ObjectKind]Listing{
 		is_clone, is_replica, is_iceberg, data_timestamp TIMESTAMP, owner_role_type, execute_as_user, secondary_role_names,
 		insert_only_inputs, immutable_where, initialization_warehouse, backfill_from, scheduler, frozen_where, configured_refresh_mode`,
 		rows: dynamicTableRecords},
+	syntax.StreamObject: streamListing,
 	syntax.SequenceObject: {Kinds: []catalog.Kind{catalog.KindSequence},
 		Headings: "name, database_name, schema_name, next_value NUMBER, interval NUMBER, created_on TIMESTAMP, owner, comment, owner_role_type, ordered",
 		rows:     sequenceRecords},
@@ -129,6 +131,9 @@ func (in *Inspector) List(list Listing, scope *catalog.Object) ([]Record, error)
 func (l Listing) Terse() Listing {
 	if l.rows == nil || l.Kinds[0] == catalog.KindDynamicTable || l.Kinds[0] == catalog.KindTask {
 		l.Headings = terseHeadings
+	}
+	if l.Kinds[0] == catalog.KindStream {
+		l.Headings = terseHeadings + ", tableOn"
 	}
 	return l
 }
