@@ -127,11 +127,14 @@ func (s *scope) reference(ref *syntax.ColumnRef) expr.Expr {
 		s.use(matrix.Sequence, strings.Join(parts, "."), p)
 		return p.must(s.catalog.Sequence(qualifier))
 	}
-	if value := s.scriptVariable(parts...); value != nil && s.BareBinds {
+	switch value := s.scriptVariable(parts...); {
+	case value != nil && s.BareBinds:
 		return value
-	} else if value != nil && bare {
+	case value != nil && bare:
 		panic(p.fail(sqlerr.NotFound, "invalid identifier %s: inside a SQL statement, write the variable as :%[1]s", name))
-	} else if s.BareBinds && len(s.fields) == 0 {
+	case value != nil:
+		panic(p.fail(sqlerr.NotFound, "invalid identifier %s: assign it to a variable x, and write :x inside the SQL statement", syntax.QuoteName(parts...)))
+	case s.BareBinds && len(s.fields) == 0:
 		panic(p.fail(sqlerr.NotFound, "invalid identifier %s: no variable has that name", syntax.QuoteName(parts...)))
 	}
 	panic(s.unknownColumn(p, qualifier, name))
