@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dyntab/dyntab/internal/expr/datetime"
+	"github.com/dyntab/dyntab/internal/expr/decimal"
 	"github.com/dyntab/dyntab/internal/variant"
 	"github.com/dyntab/dyntab/internal/vector"
 )
@@ -60,7 +61,8 @@ func (e *evidence) addJSON(s speller, value variant.Value) {
 	case variant.KindString:
 		e.add(s.temporalKind(value.Text()))
 	case variant.KindNumber:
-		e.addText(s, value.JSON())
+		unscaled, scale := value.Number()
+		e.merge(evidence{kinds: 1 << vector.Number, numbers: digits{whole: decimal.Digits(unscaled) - scale, scale: scale}})
 	default:
 		e.add(value.Scalar().Type.Kind)
 	}

@@ -117,8 +117,7 @@ func (in *Inference) addJSON(ctx context.Context, f *File) error {
 	if err != nil {
 		return err
 	}
-	spelling, before := Exact().speller(), len(in.names)
-	spelling.layouts = f.format.speller().layouts
+	spelling, before := f.format.speller(), len(in.names)
 	keyOf := map[string]string{}
 	type sight struct {
 		Inference

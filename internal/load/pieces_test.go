@@ -92,6 +92,8 @@ func TestInferredColumnsHoldEveryValue(t *testing.T) {
 		{"a.csv", "at,zoned\n2026-01-02,2026-01-02T03:04:05+02:00\n2026-01-02 03:04:05.5,\n",
 			"AT TIMESTAMP_NTZ(9), ZONED TIMESTAMP_TZ(9)", "2026-01-02 00:00:00|2026-01-02 03:04:05 +0200 2026-01-02 03:04:05.5|NULL"},
 		{"a.csv", "n\n" + strings.Repeat("1\n", 3) + "n/a\n", "N VARCHAR", "1 1 1 n/a"},
+		{"a.csv", "Order,,,Parcel,\nid,a,b,c,d\n1,x,x,x,x\n", "ID NUMBER(38,0), A VARCHAR, B VARCHAR, C VARCHAR, D VARCHAR", "1|x|x|x|x"},
+		{"a.jsonl", `{"day": "31 Jan 2026"}`, "DAY DATE", "2026-01-31"},
 		{"a", `[{"z": 1, "tags": [1], "day": "2026-01-02"}, {"z": 1.234, "code": "007", "day": null}]`,
 			"Z NUMBER(38,3), TAGS ARRAY, DAY DATE, CODE VARCHAR", "1.000|[1]|2026-01-02|NULL 1.234|NULL|NULL|007"},
 	} {

@@ -188,10 +188,13 @@ func (f *File) findHeader(records []record) (record, []record) {
 		if filled(fields) == 0 || isTitle || isNote {
 			continue
 		}
-		if !slices.ContainsFunc(fields, f.isValue) && 2*filled(fields) >= len(fields) {
+		if slices.ContainsFunc(fields, f.isValue) {
+			break
+		}
+		// A sparse row of words names groups of columns.
+		if 2*filled(fields) >= len(fields) {
 			return records[i], records[i:]
 		}
-		break
 	}
 	return record{}, records
 }

@@ -66,8 +66,8 @@ func (r resolver) siteAt(location syntax.Location, privilege catalog.Privilege) 
 		path, err := x.localPath(location.Path)
 		return &site{Store: stage.Machine{}, prefix: path}, err
 	case syntax.UserStage:
-		if x.session.userID == 0 {
-			return nil, sqlerr.New(sqlerr.Invalid, "there is no user stage here, since no user is connected")
+		if x.session.userID == 0 || x.session.owner != "" {
+			return nil, sqlerr.New(sqlerr.Invalid, "there is no user stage in what runs with its owner's rights")
 		}
 		return x.instance.internalSite(x.session.userID), nil
 	case syntax.TableStage:

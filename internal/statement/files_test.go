@@ -114,11 +114,11 @@ func TestPipeLoadsEachFileOnceAcrossKills(t *testing.T) {
 			dropFile(t, folder, round*filesPerRound+i)
 		}
 		process := exec.Command(os.Args[0], "-test.run", "^"+t.Name()+"$")
-		// The last process lives until the pipe has caught up, and the others for a moment of its work.
 		process.Env = append(os.Environ(), pipeProcessVariable+"="+options.Dir)
 		progress, err := process.StdoutPipe()
 		require.NoError(t, err)
 		require.NoError(t, process.Start())
+		// The last process lives until the pipe has caught up, and the others for a moment of its work.
 		for rows := -1; rows < 0 || round == rounds-1 && rows < 100*rounds*filesPerRound; {
 			_, err := fmt.Fscan(progress, &rows)
 			require.NoError(t, err)

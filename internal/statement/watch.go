@@ -71,6 +71,9 @@ func (in *Instance) poll(ctx context.Context, id uint64) (busy bool, err error) 
 		return false, err
 	}
 	defer x.finish()
+	if in.watched.Manual { // The lock's holder may be the session that is moving the clock.
+		x.session.settings["LOCK_TIMEOUT"] = "0"
+	}
 	if object.Pipe == nil {
 		return x.pollDirectory(object)
 	}

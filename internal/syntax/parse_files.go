@@ -11,7 +11,7 @@ import (
 // maxPosition is the last field of a record that $n can name.
 const maxPosition = 4096
 
-func isStagePart(r rune) bool { return !isBlank(r) && !strings.ContainsRune(`;,()'"`, r) }
+func isStagePart(r rune) bool { return !isBlank(r) && !strings.ContainsRune(";,()?'`\"", r) }
 
 // atStage reports whether a stage comes next. After SET or SELECT, @name is a variable of MySQL's.
 func (l *lexer) atStage() bool {

@@ -153,18 +153,24 @@ func (l *leaf) need() error {
 	return err
 }
 
-// skip takes the one entry that each leaf has for a node that is not present.
+// skip takes the entries of a node that is not present. Each leaf should have one, but
+// for a NULL array of a fixed size, DuckDB writes one for each element.
 func (n *node) skip() (variant.Value, error) {
+	absent, outer := variant.Null, n.repetition
+	if n.repeated {
+		absent, outer = variant.Array(), n.repetition-1
+	}
 	for _, leaf := range n.leaves {
-		if err := leaf.need(); err != nil {
+		err := leaf.need()
+		for more := err == nil; more; more = more && leaf.repetitions[leaf.next] > outer {
+			leaf.next++
+			more, err = leaf.more()
+		}
+		if err != nil {
 			return variant.Absent, err
 		}
-		leaf.next++
 	}
-	if n.repeated {
-		return variant.Array(), nil
-	}
-	return variant.Null, nil
+	return absent, nil
 }
 
 func (n *node) element() (variant.Value, error) {
