@@ -51,6 +51,8 @@ var suites = []suite{
 	{"lag", "on the real clock: a pipeline's lag under steady writes, and the cost of idle tables", (*bench).lag},
 	{"auction", "on the real clock: the rows a second that an auction pipeline sustains", (*bench).auction},
 	{"immutable", "a change to every dimension row, with and without an immutable region", (*bench).immutable},
+	{"parquet", "Parquet of every type, written by each engine and read by the other", (*bench).parquet},
+	{"files", "LIST and a directory table over 850,000 files, within the memory budget", (*bench).files},
 }
 
 func main() {
