@@ -46,8 +46,11 @@ type settled struct {
 	calmPeriod time.Duration
 }
 
-// lookahead is how far the end of a calm is looked for at a time.
-const lookahead = 366 * 24 * time.Hour
+// The end of a calm is looked for this far at a time: by halving, or else tick by tick.
+const (
+	searchedSpan = 366 * 24 * time.Hour
+	triedTicks   = 256
+)
 
 // idle reports whether a refresh of the table alone at a tick would change nothing.
 func (a *activity) idle(n *node, snapshot *storage.Snapshot, tick time.Time) bool {
@@ -63,14 +66,24 @@ func (a *activity) idleUntil(n *node, snapshot *storage.Snapshot, tick time.Time
 		return tick
 	case !n.plan.readsClock:
 		return time.Time{}
-	case !last.calm.EndsOnce():
-		return tick
 	case last.calmEnd.Before(tick) || last.calmPeriod != period:
-		later := func(ticks int) time.Time { return tick.Add(time.Duration(ticks) * period) }
-		last.calmEnd = later(sort.Search(int(lookahead/period), func(ticks int) bool { return !last.calm.Holds(n.plan.envAt(later(ticks))) }))
-		last.calmPeriod = period
+		last.calmEnd, last.calmPeriod = endOfCalm(n.plan, last.calm, tick, period), period
 	}
 	return last.calmEnd
+}
+
+// endOfCalm returns the first tick after a calm one that is not calm, or else the last that it looked at.
+func endOfCalm(p *tablePlan, calm *incremental.Calm, tick time.Time, period time.Duration) time.Time {
+	later := func(ticks int) time.Time { return tick.Add(time.Duration(ticks) * period) }
+	ended := func(ticks int) bool { return !calm.Holds(p.envAt(later(ticks))) }
+	if calm.EndsOnce() {
+		return later(sort.Search(int(searchedSpan/period), ended))
+	}
+	ticks := 1
+	for ticks < triedTicks && !ended(ticks) {
+		ticks++
+	}
+	return later(ticks)
 }
 
 // upToDate reports whether nothing but the time has changed since the table's last refresh.

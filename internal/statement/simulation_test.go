@@ -96,12 +96,24 @@ func (s *simulation) addNode() {
 	n.latency += n.duration
 	lag := "DOWNSTREAM"
 	if s.random.IntN(4) > 0 {
-		n.lag = max(n.floor, s.between(3*n.latency, 10*n.latency))
+		n.lag = max(n.floor, tightLag(3*n.latency))
+		if s.random.IntN(3) == 0 {
+			n.lag = max(n.floor, s.between(3*n.latency, 10*n.latency))
+		}
 		n.floor, lag = n.lag, fmt.Sprintf("'%d milliseconds'", n.lag.Milliseconds())
 	}
 	s.nodes = append(s.nodes, n)
 	s.run(fmt.Sprintf("CREATE DYNAMIC TABLE %s TARGET_LAG = %s REFRESH_MODE = %s AS SELECT WORK(%d, COALESCE(SUM(v), 0)) AS v FROM (%s)",
 		n.name, lag, either(s.random.IntN(3) == 0, "FULL", "INCREMENTAL"), len(s.nodes)-1, strings.Join(branches, " UNION ALL ")))
+}
+
+// tightLag returns the first lag from a given one on that has room for some period only if refreshes take no time.
+func tightLag(least time.Duration) time.Duration {
+	period := 3 * time.Second
+	for period*9/8 < least {
+		period *= 2
+	}
+	return period * 9 / 8
 }
 
 // work is called once by a full refresh, and twice by an incremental one: for the old sum and the new.
