@@ -69,7 +69,7 @@ func checkCreation(kind catalog.Kind, head *syntax.Creation) error {
 	switch {
 	case head.IfNotExists && (head.OrReplace || head.OrAlter):
 		return sqlerr.At(head.Pos(), sqlerr.Invalid, "IF NOT EXISTS cannot be combined with OR REPLACE or OR ALTER")
-	case head.Temporary && !kind.IsForFiles() && kind != catalog.KindTable && kind != catalog.KindView && !kind.IsRoutine():
+	case head.Temporary && !kind.IsForFiles() && (kind.Namespace() != catalog.KindTable || kind == catalog.KindDynamicTable) && !kind.IsRoutine():
 		return sqlerr.At(head.Pos(), sqlerr.Invalid, "a %s cannot be temporary", kind)
 	default:
 		return nil

@@ -46,7 +46,7 @@ func (x *execution) createDynamicTable(statement *syntax.CreateDynamicTable) (*R
 		if err := x.instance.refresher.CheckLag(draft.For(0), c.object); err != nil {
 			return sqlerr.Locate(err, statement.Name.Pos())
 		}
-		backfill, err := x.backfill(c.object, statement.BackfillFrom)
+		backfill, err := x.backfill(c.object, statement.BackfillFrom, statement.At)
 		if err != nil {
 			return err
 		}

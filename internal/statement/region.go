@@ -128,7 +128,7 @@ func (x *execution) checkRegionKeys(object *catalog.Object) error {
 }
 
 // backfill returns the rows that a new table copies its immutable region from, or nil.
-func (x *execution) backfill(object *catalog.Object, from syntax.Name) (plan.Node, error) {
+func (x *execution) backfill(object *catalog.Object, from syntax.Name, at *syntax.Moment) (plan.Node, error) {
 	if from.IsZero() {
 		return nil, nil
 	}
@@ -150,6 +150,7 @@ func (x *execution) backfill(object *catalog.Object, from syntax.Name) (plan.Nod
 	if err != nil {
 		return nil, err
 	}
+	everything.Body.(*syntax.Select).From[0].(*syntax.Table).At = at
 	if have, want := len(source.Table.Columns), len(object.Table.Columns); have != want {
 		return nil, sqlerr.At(from.Pos(), sqlerr.Invalid, "cannot backfill the immutable region from %s: it has %d columns and not %d", source.Name, have, want)
 	}

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"encoding/binary"
+	"maps"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -162,9 +163,7 @@ func (t *tracer) trace(node plan.Node) (traced, error) {
 func joined(original *plan.Join, left, right traced) traced {
 	join := &plan.Join{Left: left.node, Right: right.node}
 	rows := traced{node: join, values: left.values, id: combineIDs(left.id, right.id)}
-	for column, value := range right.values {
-		rows.values[column] = value
-	}
+	maps.Copy(rows.values, right.values)
 	if original.Condition != nil {
 		join.Condition = expr.Substitute(original.Condition, rows.values)
 	}

@@ -61,7 +61,7 @@ func (p *parser) create(at Place) Statement {
 		p.fail(at, sqlerr.Invalid, "IF NOT EXISTS cannot be combined with OR REPLACE or OR ALTER")
 	case secure && kind != ViewObject && !kind.isRoutine():
 		p.fail(at, sqlerr.Invalid, "a %s cannot be SECURE", kind)
-	case c.Temporary && kind != StageObject && kind != FileFormatObject && kind != TableObject && kind != ViewObject && !kind.isRoutine():
+	case c.Temporary && kind != StreamObject && kind != StageObject && kind != FileFormatObject && kind != TableObject && kind != ViewObject && !kind.isRoutine():
 		p.fail(at, sqlerr.Invalid, "a %s cannot be TEMPORARY", kind)
 	}
 	switch kind {
@@ -206,6 +206,7 @@ func (p *parser) createDynamicTable(table *CreateDynamicTable) Statement {
 			table.ImmutableWhere = p.immutableWhere()
 		case table.BackfillFrom.IsZero() && p.at("BACKFILL FROM"):
 			table.BackfillFrom = p.original("BACKFILL FROM")
+			table.At = p.optionalMoment(table.BackfillFrom)
 		case p.accept("AS"):
 			table.Query = p.query()
 			return table

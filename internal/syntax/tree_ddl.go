@@ -90,7 +90,7 @@ type CreateDynamicTable struct {
 	BackfillFrom   Name
 	Query          *Query
 	Clone          Name
-	// At is the moment to clone, or nil for the present.
+	// At is the moment to clone or backfill from, or nil for the present.
 	At *Moment
 }
 

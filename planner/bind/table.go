@@ -26,6 +26,7 @@ func (s *scope) table(ref *syntax.Table) relation {
 	}
 	source, err := s.catalog.Relation(parts)
 	if name == "DUAL" && len(parts) == 1 && errors.Is(err, sqlerr.NotFound) {
+		s.travel(ref, &Relation{Name: name})
 		return s.dual(p).as(syntax.Alias{Name: name}).as(ref.Alias)
 	}
 	if hint := suggest(name, s.ctes.names()); hint != "" && len(parts) == 1 && errors.Is(err, sqlerr.NotFound) {
