@@ -17,8 +17,9 @@ const (
 	// manyFiles, at scale factor 1, all lie in one directory, which is the worst case for memory.
 	manyFiles      = 850_000
 	filesBudgetMiB = 256
-	// filesProcessMiB adds what dtshell allows itself for garbage and stacks.
-	filesProcessMiB = filesBudgetMiB + filesBudgetMiB/8 + 96
+	// filesHeapMiB is a soft limit, past which only live data takes the heap. Without one, dtshell
+	// lets garbage fill more than the budget, and the peak would not show what a step needs.
+	filesHeapMiB = filesBudgetMiB * 5 / 8
 )
 
 func (b *bench) files() error {
@@ -49,7 +50,7 @@ func (b *bench) files() error {
 // filesStep runs a script in a process of its own, and checks how many lines it prints, the last of them, and its memory.
 func (b *bench) filesStep(title string, wantLines int, wantLast, script string) error {
 	process := exec.Command(b.shell, "--db", filepath.Join(b.dir, "db"), "--memory", fmt.Sprintf("%dMiB", filesBudgetMiB), "--format", "csv", "-c", script)
-	process.Env, process.Stderr = append(os.Environ(), "GOGC=", "GOMEMLIMIT="), os.Stderr
+	process.Env, process.Stderr = append(os.Environ(), "GOGC=100", fmt.Sprintf("GOMEMLIMIT=%dMiB", filesHeapMiB)), os.Stderr
 	output, err := process.StdoutPipe()
 	start := time.Now()
 	if err := errors.Join(err, process.Start()); err != nil {
@@ -71,8 +72,8 @@ func (b *bench) filesStep(title string, wantLines int, wantLast, script string) 
 	switch {
 	case lines != wantLines || last != wantLast:
 		return fmt.Errorf("%s: got %d lines that end with %q, want %d and %q", title, lines, last, wantLines, wantLast)
-	case peak > filesProcessMiB:
-		return fmt.Errorf("%s: the process used %d MiB, over the %d that its budget allows", title, peak, filesProcessMiB)
+	case peak > filesBudgetMiB:
+		return fmt.Errorf("%s: the process used %d MiB, over its budget of %d", title, peak, filesBudgetMiB)
 	default:
 		return nil
 	}

@@ -44,9 +44,10 @@ func documentLength(text string, atEOF bool) int {
 		switch b {
 		case '"', '\'':
 			for i++; i < len(text) && text[i] != b; i++ {
-				if text[i] == '\n' {
+				switch text[i] {
+				case '\n':
 					return brokenLength(text[:i])
-				} else if text[i] == '\\' {
+				case '\\':
 					i++
 				}
 			}
