@@ -28,12 +28,19 @@ type Routine struct {
 	Packages       []string `json:",omitzero"`
 	Imports        []string `json:",omitzero"`
 	Traits         Traits   `json:",omitzero"`
+	// Imported has an entry for each of Imports.
+	Imported []ImportedFile `json:",omitzero"`
 	// Strict gives NULL for a NULL argument, without running the body.
 	Strict    bool `json:",omitzero"`
 	Immutable bool `json:",omitzero"`
 	Secure    bool `json:",omitzero"`
 	// AsCaller runs a procedure with the rights and names of its caller, and not its owner's.
 	AsCaller bool `json:",omitzero"`
+}
+
+// ImportedFile is a file of an IMPORTS clause as it was when the routine was created. The database keeps a copy by its hash.
+type ImportedFile struct {
+	Name, SHA256 string
 }
 
 // Traits say which optional methods a handler was found to have when it was created.
