@@ -22,6 +22,10 @@ type record struct {
 	// wantCount is how many rows a statement must change, or nil.
 	wantCount *int64
 
+	// needsPython marks a record that is only "require python", with the modules that follow.
+	needsPython bool
+	modules     []string
+
 	// Of a query only.
 	types   string
 	order   string // nosort, rowsort or valuesort
@@ -68,13 +72,19 @@ func readRecords(text string) ([]record, *Failure) {
 			if len(words) < 2 || strings.Trim(words[1], "0123456789") != "" {
 				err = errors.New("hash-threshold needs a number")
 			}
+		case "require":
+			if len(words) < 2 || words[1] != "python" {
+				err = errors.New(`expected "require python", and then any modules`)
+			} else if !skip {
+				records = append(records, record{line: line, needsPython: true, modules: words[2:]})
+			}
 		case "statement", "query":
 			var next record
 			if next, err = r.record(header, words); err == nil && !skip {
 				records = append(records, next)
 			}
 		default:
-			err = fmt.Errorf("unknown record %q: expected statement, query, skipif, onlyif, hash-threshold or halt", words[0])
+			err = fmt.Errorf("unknown record %q: expected statement, query, skipif, onlyif, require, hash-threshold or halt", words[0])
 		}
 		if err != nil {
 			return nil, &Failure{Line: line, Message: err.Error()}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/dyntab/dyntab/engine"
+	"github.com/dyntab/dyntab/internal/udf/python"
 )
 
 // Options say how to run a file. The zero Options suit most suites.
@@ -25,6 +26,9 @@ type Options struct {
 	// Rewrite replaces each wrong result in a file with the rows that the query gave.
 	Rewrite bool
 }
+
+// ErrUnmet is the error for a file whose "require" record the machine does not meet. Run skips such a file.
+var ErrUnmet = errors.New("a requirement is not met")
 
 // Failure is a record that did not do as its file says, or that could not be read.
 type Failure struct {
@@ -60,6 +64,9 @@ func Run(t *testing.T, path string, options Options) {
 				} else {
 					t.Errorf("\n%s", failure)
 				}
+			}
+			if errors.Is(err, ErrUnmet) {
+				t.Skip(err)
 			}
 			if err != nil {
 				t.Error(err)
@@ -120,6 +127,12 @@ func RunFile(ctx context.Context, path string, options Options) (failures []Fail
 	}
 	r := runner{conn: conn, labelled: map[string]labelledResult{}}
 	for _, rec := range records {
+		if rec.needsPython {
+			if err := python.Probe(ctx, rec.modules...); err != nil {
+				return failures, fmt.Errorf("%s:%d: %w: %w", path, rec.line, ErrUnmet, err)
+			}
+			continue
+		}
 		corrections := len(r.corrections)
 		problem := r.run(ctx, rec)
 		if ctx.Err() != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/dyntab/dyntab/cmd/dtshell/internal/display"
 	"github.com/dyntab/dyntab/cmd/dtshell/internal/shell"
 	"github.com/dyntab/dyntab/engine"
+	"github.com/dyntab/dyntab/internal/udf/python"
 )
 
 // examplePart matches what a page may hold for its examples. docs/sqllogictest.md describes each.
@@ -21,6 +22,8 @@ var examplePart = regexp.MustCompile(`(?ms)^ *(?:` +
 	`<!-- file (?P<name>\S+)\n(?P<content>.*?)^ *-->` +
 	`|<!-- setup\n(?P<setup>.*?)^ *-->` +
 	"|(?:<!-- error: (?P<error>[^\n]*?) -->\\s*)?```sql\n(?P<sql>.*?)^ *```(?:\\s*```output\n(?P<output>.*?)^ *```)?)")
+
+var requirement = regexp.MustCompile(`(?m)^<!-- require python(.*)-->`)
 
 func TestDocExamples(t *testing.T) {
 	root, err := filepath.Abs("../..")
@@ -32,6 +35,11 @@ func TestDocExamples(t *testing.T) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			text, err := os.ReadFile(page)
 			require.NoError(t, err)
+			if required := requirement.FindSubmatch(text); required != nil {
+				if err := python.Probe(t.Context(), strings.Fields(string(required[1]))...); err != nil {
+					t.Skip(err)
+				}
+			}
 			t.Chdir(t.TempDir())
 			require.NoError(t, os.CopyFS("examples", os.DirFS(filepath.Join(root, "examples"))))
 			runExamples(t, strings.ReplaceAll(string(text), "\r\n", "\n"))
