@@ -168,7 +168,7 @@ func (c *Conn) start(parent context.Context, text string, args []any) (rows *Row
 	if err != nil {
 		return nil, err
 	}
-	return &Rows{conn: c, ctx: ctx, source: source, zone: c.session.statements.Zone()}, nil
+	return &Rows{mu: &c.mu, processes: c.db.processes, ctx: ctx, source: source, zone: c.session.statements.Zone()}, nil
 }
 
 func (c *Conn) context(parent context.Context, text string) *sql.Context {

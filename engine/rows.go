@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -40,16 +41,18 @@ type source struct {
 // Rows is a cursor on the result of a statement. It starts before the first row.
 // Reading it to its end, or calling Close, frees the statement's snapshot.
 type Rows struct {
-	conn   *Conn
-	ctx    *sql.Context
-	cancel context.CancelFunc
-	source source
-	zone   *time.Location
+	// mu is the lock of the connection, whose process list has the statement. The rows of a job have a lock of their own, and no list.
+	mu        *sync.Mutex
+	processes sql.ProcessList
+	ctx       *sql.Context
+	cancel    context.CancelFunc
+	source    source
+	zone      *time.Location
 
 	batch *vector.Batch
 	row   int
 
-	// Guarded by conn.mu.
+	// Guarded by mu.
 	ahead    []*vector.Batch // what readAhead has read
 	finished bool
 	err      error
@@ -81,15 +84,15 @@ func (r *Rows) Next() bool {
 
 // Err returns the error that ended the rows early, if any did.
 func (r *Rows) Err() error {
-	r.conn.mu.Lock()
-	defer r.conn.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	return r.err
 }
 
 // Close stops the query if it is still running, and returns what Err does. It may be called again.
 func (r *Rows) Close() error {
-	r.conn.mu.Lock()
-	defer r.conn.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	r.batch, r.ahead = nil, nil
 	r.finish(nil)
 	return r.err
@@ -121,8 +124,8 @@ func (r *Rows) Text(column int) string {
 
 // fetch moves to the first row of the next batch.
 func (r *Rows) fetch() bool {
-	r.conn.mu.Lock()
-	defer r.conn.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if r.batch, r.row = nil, 0; len(r.ahead) > 0 {
 		r.batch, r.ahead = r.ahead[0], r.ahead[1:]
 	} else {
@@ -136,8 +139,8 @@ const maxAheadBytes = 64 << 20
 
 // readAhead runs the query to its end and keeps the rows, so that they outlast the next statement.
 func (r *Rows) readAhead(ctx context.Context) error {
-	r.conn.mu.Lock()
-	defer r.conn.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	defer context.AfterFunc(ctx, r.cancel)()
 	size := 0
 	for _, batch := range r.ahead {
@@ -185,6 +188,8 @@ func (r *Rows) finish(cause error) {
 	if err := r.source.close(r.ctx); err != nil {
 		r.err = errors.Join(cause, err)
 	}
-	r.conn.db.processes.EndQuery(r.ctx)
+	if r.processes != nil {
+		r.processes.EndQuery(r.ctx)
+	}
 	r.cancel()
 }

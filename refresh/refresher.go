@@ -36,6 +36,8 @@ type Options struct {
 	Reschedule func()
 	// Follow commits the columns that the query of a locked table now gives, and returns the latest definitions.
 	Follow func(context.Context, catalog.ID) (*catalog.Snapshot, error)
+	// Occupy, unless nil, waits for a worker of a warehouse. Whatever it returns, leave is called.
+	Occupy func(ctx context.Context, warehouse string) (_ context.Context, leave func(), err error)
 	// Region returns the immutable region of a dynamic table that has one.
 	Region func(*catalog.Object) (*immutable.Region, error)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/dyntab/dyntab/internal/catalog"
+	"github.com/dyntab/dyntab/internal/warehouse"
 	"github.com/dyntab/dyntab/storage"
 )
 
@@ -104,6 +105,7 @@ func (g *graph) start(trigger Trigger) (_ *round, err error) {
 // run returns a record for each table, upstream first. Under a manual clock it takes them one at a time, to be repeatable.
 func (r *round) run(ctx context.Context) []Record {
 	defer r.snapshot.Close()
+	defer warehouse.Yield(ctx)()
 	var running sync.WaitGroup
 	for _, n := range r.order {
 		if r.refresher.manualClock || len(r.order) == 1 {

@@ -34,7 +34,13 @@ func (r *round) takeTurn(ctx context.Context, n *node) {
 	defer close(n.done)
 	locks := r.refresher.store.Begin()
 	defer locks.Rollback()
-	if err := r.await(ctx, n, locks); err != nil {
+	err := r.await(ctx, n, locks)
+	if occupy := r.refresher.options.Occupy; err == nil && occupy != nil {
+		var leave func()
+		ctx, leave, err = occupy(ctx, r.warehouseOf(n))
+		defer leave()
+	}
+	if err != nil {
 		n.err, n.record = err, Record{Table: n.table.ID, State: Cancelled, Trigger: r.trigger, DataTimestamp: r.dataTimestamp}
 		r.refresher.leave(n, 0)
 		return
@@ -95,6 +101,17 @@ func (r *round) await(ctx context.Context, n *node, locks *storage.Tx) error {
 		return errRedefined
 	}
 	return err
+}
+
+// warehouseOf returns the warehouse that runs a table's refresh.
+func (r *round) warehouseOf(n *node) string {
+	dynamic := n.table.Dynamic
+	if dynamic.InitializationWarehouse != "" {
+		if _, initialized, _ := ProgressOf(r.snapshot, n.table.ID); !initialized { // The refresh reports a failure to read.
+			return dynamic.InitializationWarehouse
+		}
+	}
+	return dynamic.Warehouse
 }
 
 var errRedefined = sqlerr.New(sqlerr.Conflict, "the dynamic table was redefined while its refresh waited")

@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"internal/access", "internal/catalog", "internal/expr", "internal/udf", "internal/variant"},
 	{"storage"},
 	{"internal/syntax", "internal/vector"},
-	{"internal/clock", "internal/linediff", "internal/progress", "internal/sqlerr"},
+	{"internal/clock", "internal/linediff", "internal/progress", "internal/sqlerr", "internal/warehouse"},
 }
 
 // soleImporters maps a library to the one package that may import it.

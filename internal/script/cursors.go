@@ -6,10 +6,11 @@ import (
 	"github.com/dyntab/dyntab/internal/vector"
 )
 
-// resultSet holds the rows that its statement gave when it was assigned.
+// resultSet holds the rows that its statement gave when it was assigned, or the job that has them.
 type resultSet struct {
 	name  string
 	table *Table
+	job   Job
 }
 
 // cursor reads a query, which runs when the cursor is opened, or a result set.
@@ -63,10 +64,10 @@ func (r *reader) rest() *Table {
 	return &rest
 }
 
-func (r *run) letResultSet(let *syntax.LetResultSet) (err error) {
+func (r *run) letResultSet(let *syntax.LetResultSet) error {
 	set := &resultSet{name: let.Name}
 	if let.Query != nil {
-		if set.table, err = r.rowsOf(let.Query); err != nil {
+		if err := r.load(set, let.Query); err != nil {
 			return err
 		}
 	}
@@ -74,17 +75,16 @@ func (r *run) letResultSet(let *syntax.LetResultSet) (err error) {
 }
 
 func (r *run) fill(set *resultSet, step *syntax.Assign) error {
-	var table *Table
-	var err error
-	if other, isName := step.Value.(*syntax.ColumnRef); isName {
-		table, err = r.remainingRows(syntax.Ident{Place: other.Place, Name: other.String()})
-	} else if step.Query != nil {
-		table, err = r.rowsOf(step.Query)
-	} else {
-		err = sqlerr.At(step.Pos(), sqlerr.Invalid, "result set %s takes a statement in parentheses", step.Name)
+	if step.Query != nil {
+		return r.load(set, step.Query)
 	}
+	other, isName := step.Value.(*syntax.ColumnRef)
+	if !isName {
+		return sqlerr.At(step.Pos(), sqlerr.Invalid, "result set %s takes a statement in parentheses", step.Name)
+	}
+	table, err := r.remainingRows(syntax.Ident{Place: other.Place, Name: other.String()})
 	if err == nil {
-		set.table = table
+		set.table, set.job = table, nil
 	}
 	return err
 }
@@ -110,11 +110,11 @@ func (r *run) cursorOver(name syntax.Ident) (*cursor, error) {
 // start opens a cursor, from its first row.
 func (r *run) start(c *cursor, using []vector.Value) error {
 	if c.set != nil {
-		if c.set.table == nil {
-			return sqlerr.New(sqlerr.Invalid, "result set %s has not been given a statement", c.set.name)
+		table, err := r.rows(c.set)
+		if err == nil {
+			c.rows = &reader{table: table}
 		}
-		c.rows = &reader{table: c.set.table}
-		return nil
+		return err
 	}
 	current := r.scope
 	defer func() { r.scope = current }()

@@ -11,6 +11,8 @@ import (
 type Host interface {
 	// Execute runs a statement to its end. The rows are left out unless they are wanted.
 	Execute(ctx context.Context, sql *syntax.SQL, with Bindings, wantRows bool) (*Table, error)
+	// Start runs a statement beside the block. The host cancels a job that outlasts the program.
+	Start(ctx context.Context, sql *syntax.SQL, with Bindings) (Job, error)
 	// Evaluate computes an expression, in which a variable needs no colon.
 	Evaluate(ctx context.Context, e syntax.Expr, with Bindings) (vector.Value, error)
 	// Cast converts a value as CAST does.

@@ -24,6 +24,8 @@ type run struct {
 	// status has the variables that describe the last statement.
 	status  map[string]vector.Value
 	outcome Outcome
+	// unawaited are the jobs that no AWAIT or CANCEL has met, oldest first.
+	unawaited []Job
 }
 
 // RETURN, BREAK and CONTINUE leave the steps around them as errors do.
@@ -109,6 +111,10 @@ func (r *run) step(step syntax.Step) error {
 		return r.raise(step)
 	case *syntax.Return:
 		return r.finish(step)
+	case *syntax.Await:
+		return r.await(step)
+	case *syntax.Cancel:
+		return r.cancel(step)
 	case *syntax.Pass:
 		return nil
 	default:
@@ -119,7 +125,7 @@ func (r *run) step(step syntax.Step) error {
 func (r *run) bindings() Bindings { return Bindings{Variable: r.lookup, Parameters: r.parameters} }
 
 func (r *run) evaluate(e syntax.Expr) (vector.Value, error) {
-	value, err := r.host.Evaluate(r.ctx, e, r.bindings())
+	value, err := r.host.Evaluate(r.ctx, e, r.bindingsFor(e))
 	return value, sqlerr.Locate(err, e.Pos())
 }
 
@@ -150,6 +156,10 @@ func (r *run) execute(sql *syntax.SQL, with Bindings, wantRows bool) (*Table, er
 func (r *run) rowsOf(sql *syntax.SQL) (*Table, error) { return r.execute(sql, r.bindings(), true) }
 
 func (r *run) sql(sql *syntax.SQL) error {
+	if sql.Async {
+		_, err := r.async(sql)
+		return err
+	}
 	table, err := r.execute(sql, r.bindings(), sql.Into != nil)
 	if err != nil || sql.Into == nil {
 		return err

@@ -180,6 +180,10 @@ func (r *run) assign(step *syntax.Assign) error {
 	if set, is := r.scope.get(step.Name).(*resultSet); is {
 		return r.fill(set, step)
 	}
+	if step.Query != nil && step.Query.Async {
+		_, err := find[*resultSet](r.scope, "result set", step.Ident)
+		return err
+	}
 	if step.Value == nil {
 		return r.sql(&syntax.SQL{Place: step.Place, Statement: step.Query.Statement, Text: step.Query.Text, Into: []syntax.Ident{step.Ident}})
 	}

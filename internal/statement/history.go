@@ -62,6 +62,21 @@ func (h *history) add(queryID string, result *Result) {
 	})
 }
 
+// addJob notes a statement whose rows are in the instance's list of jobs.
+func (h *history) addJob(id string) {
+	h.add(id, nil)
+	h.at(-1).missing = "it ran as a job, which is no longer kept"
+}
+
+func (h *history) clone() history {
+	cloned := *h
+	cloned.results = make([]*pastResult, len(h.results))
+	for i, past := range h.results {
+		cloned.results[i] = new(*past)
+	}
+	return cloned
+}
+
 const tooLarge = "it is past the limit of 16 MiB of results that a session keeps"
 
 // keep adds rows to the newest result, and makes room by releasing the oldest.
@@ -157,7 +172,10 @@ func (x *execution) resultScan(which expr.Expr) (*bind.Relation, error) {
 	}
 	h := &x.session.history
 	if n, err := strconv.ParseInt(id.Str, 10, 64); err == nil && h.at(n) != nil {
-		return h.at(n).relation()
+		id.Str = h.at(n).queryID
+	}
+	if job := x.visibleJob(id.Str); job != nil {
+		return x.scanJob(job)
 	}
 	if i := slices.IndexFunc(h.results, func(past *pastResult) bool { return past.queryID == id.Str }); i >= 0 {
 		return h.results[i].relation()

@@ -22,6 +22,7 @@ import (
 	"github.com/dyntab/dyntab/internal/stage"
 	"github.com/dyntab/dyntab/internal/stream"
 	"github.com/dyntab/dyntab/internal/task"
+	"github.com/dyntab/dyntab/internal/warehouse"
 	"github.com/dyntab/dyntab/refresh"
 	"github.com/dyntab/dyntab/storage"
 )
@@ -55,6 +56,8 @@ type Instance struct {
 	library        *expr.Library
 	agenda         *agenda.Agenda
 	tasks          *task.Scheduler
+	pools          *warehouse.Pools
+	jobs           jobList
 	shelf          *stage.Shelf
 	watched        watchList
 	logger         *slog.Logger
@@ -121,9 +124,10 @@ func (in *Instance) start(logger *slog.Logger) error {
 	if in.catalog, err = catalog.Load(entries); err != nil {
 		return err
 	}
+	in.pools = warehouse.NewPools(in.poolSize)
 	in.refresher = refresh.New(refresh.Options{
 		Store: in.store, Catalog: in.catalog, Clock: in.clock, Logger: logger, Plan: in.planRefresh, Region: in.regionOf,
-		Follow: in.followSources, Consumed: stream.Slowest,
+		Follow: in.followSources, Consumed: stream.Slowest, Occupy: in.occupy,
 		Suspend: in.suspendFailing, Reschedule: func() { in.agenda.Changed() },
 	})
 	in.logger = logger
@@ -173,6 +177,7 @@ func (in *Instance) editCatalog(edit func(*catalog.Edit) error) error {
 // publish commits an edit of the catalog and a transaction as one.
 func (in *Instance) publish(ctx context.Context, tx *storage.Tx, edit func(*catalog.Edit) error) error {
 	defer in.agenda.Changed()
+	defer in.pools.Resized()
 	reviewed := func(draft *catalog.Edit) error {
 		if err := edit(draft); err != nil {
 			return err

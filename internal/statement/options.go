@@ -10,6 +10,7 @@ import (
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
+	"github.com/dyntab/dyntab/internal/warehouse"
 )
 
 // validator checks the value of a named option, and returns its standard spelling.
@@ -96,7 +97,7 @@ var (
 )
 
 var warehouseOptions = map[string]option{
-	"WAREHOUSE_SIZE":                      property(anyText),
+	warehouse.Size:                        property(warehouse.CheckSize),
 	"WAREHOUSE_TYPE":                      property(anyText),
 	"AUTO_SUSPEND":                        property(anyText),
 	"AUTO_RESUME":                         property(boolean),
@@ -110,7 +111,7 @@ var warehouseOptions = map[string]option{
 	"WAIT_FOR_COMPLETION":                 property(boolean),
 	"ENABLE_QUERY_ACCELERATION":           property(boolean),
 	"QUERY_ACCELERATION_MAX_SCALE_FACTOR": property(between(0, 100)),
-	"MAX_CONCURRENCY_LEVEL":               property(anyText),
+	warehouse.Concurrency:                 property(between(1, 4096)),
 	"STATEMENT_TIMEOUT_IN_SECONDS":        property(between(0, secondsInWeek)),
 	"STATEMENT_QUEUED_TIMEOUT_IN_SECONDS": property(between(0, secondsInWeek)),
 }

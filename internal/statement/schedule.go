@@ -44,6 +44,9 @@ func (x *execution) advanceClock(statement *syntax.AdvanceClock) (*Result, error
 	if manual.Now().Add(by).Year() > lastClockYear {
 		return nil, sqlerr.At(statement.Pos(), sqlerr.Limit, "the clock cannot pass the limit of the year %d", lastClockYear)
 	}
+	if err := in.jobs.runDeferred(x.ctx); err != nil {
+		return nil, err
+	}
 	if err := in.agenda.Advance(x.ctx, manual, by); err != nil {
 		return nil, err
 	}

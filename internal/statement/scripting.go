@@ -28,9 +28,12 @@ func (x *execution) descend(run func() (*Result, error)) (*Result, error) {
 	}
 	x.snapshot.Close()
 	x.snapshot = nil
-	chained := s.chained
-	s.depth, s.chained = s.depth+1, nil
-	defer func() { s.depth, s.chained = s.depth-1, chained }()
+	chained, jobs := s.chained, s.jobs
+	s.depth, s.chained, s.jobs = s.depth+1, nil, nil
+	defer func() {
+		s.cancelJobs()
+		s.depth, s.chained, s.jobs = s.depth-1, chained, jobs
+	}()
 	return run()
 }
 
@@ -154,7 +157,7 @@ func (s *Session) nested(ctx context.Context, request Request, wantRows bool) (*
 		}
 		table.Count += int64(batch.Len())
 	}
-	return nil, sqlerr.New(sqlerr.Limit, "the result is past the limit of 1 GiB that a script can hold; write it to a table")
+	return nil, sqlerr.New(sqlerr.Limit, "the result is past the limit of 1 GiB that a script or a job can hold; write it to a table")
 }
 
 func tableResult(table *script.Table) *Result {

@@ -42,6 +42,8 @@ type Session struct {
 	task *task.Run
 	// depth counts the statements that the current one runs inside.
 	depth int
+	// jobs are those that the innermost procedure or block has started, or outside any, the session.
+	jobs []*Job
 
 	// mu is held by Execute and Close.
 	mu     sync.Mutex
@@ -159,6 +161,7 @@ func (s *Session) Close() error {
 	}
 	s.closed = true
 	s.closeLatest()
+	s.cancelJobs()
 	s.rollback()
 	in := s.instance
 	err := in.dropTemporary(func(id catalog.SessionID) bool { return id == s.id })

@@ -33,11 +33,15 @@ func taskFunctionNamed(name string) (taskFunction, bool) {
 		"SYSTEM$CURRENT_USER_TASK_NAME":              {0, 0, true, resolver.currentTaskName},
 		"SYSTEM$TASK_DEPENDENTS_ENABLE":              {1, 1, false, resolver.enableDependents},
 		"SYSTEM$USER_TASK_CANCEL_ONGOING_EXECUTIONS": {1, 1, false, resolver.cancelRuns},
+
+		"SYSTEM$CANCEL_QUERY":         {1, 1, false, resolver.cancelQuery},
+		"SYSTEM$GET_RESULTSET_STATUS": {1, 1, false, resolver.jobStatus},
+		"SYSTEM$WAIT":                 {1, 2, false, resolver.wait},
 	}[name]
 	return function, known
 }
 
-// bindTaskFunction binds a call of one of the system functions of tasks, or returns nil. A NULL argument gives NULL.
+// bindTaskFunction binds a call of one of the system functions of tasks and jobs, or returns nil. A NULL argument gives NULL.
 func (r resolver) bindTaskFunction(parts []string, args []expr.Expr) (_ expr.Expr, err error) {
 	name := strings.Join(parts, ".")
 	function, known := taskFunctionNamed(name)

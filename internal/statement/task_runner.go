@@ -17,7 +17,7 @@ import (
 	"github.com/dyntab/dyntab/internal/vector"
 )
 
-// manualLockTimeout is a task's LOCK_TIMEOUT under a manual clock, where the lock's holder may be the session that waits for the task.
+// manualLockTimeout is the LOCK_TIMEOUT of a task or a job under a manual clock, where the lock's holder may be the session that waits for it.
 const manualLockTimeout = "5"
 
 func (in *Instance) hasManualClock() bool {
@@ -55,6 +55,11 @@ func (r taskRunner) Holds(ctx context.Context, run *task.Run) (holds bool, err e
 // Execute implements task.Runner.
 func (r taskRunner) Execute(ctx context.Context, run *task.Run) (queryID string, err error) {
 	body, err := syntax.Parse(run.Task.Task.Body)
+	if err != nil {
+		return "", err
+	}
+	ctx, leave, err := r.instance.occupy(ctx, run.Task.Properties[task.Warehouse])
+	defer leave()
 	if err != nil {
 		return "", err
 	}

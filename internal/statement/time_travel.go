@@ -157,7 +157,7 @@ func (r resolver) moment(written bind.Moment) (stream.Moment, error) {
 	case syntax.AtOffset:
 		moment.Time = x.env.Now.Add(time.Duration(math.Round(max(-farthestOffset, min(value.Float, farthestOffset))*1e6)) * time.Microsecond)
 	case syntax.AtStatement:
-		id, known := stream.ParseStatementID(value.Str, x.snapshot.Version())
+		id, known := stream.ParseStatementID(x.statementOf(value.Str), x.snapshot.Version())
 		if moment.Statement = &id; !known {
 			return moment, sqlerr.New(sqlerr.NotFound, "statement '%.60s' not found: give an id such as LAST_QUERY_ID returns", value.Str)
 		}

@@ -156,7 +156,7 @@ func (x *execution) lockUnchanged(table *catalog.Object, name syntax.Name) error
 
 // lock waits for the other transactions that have locked a table, and then takes a new snapshot.
 func (x *execution) lock(table *catalog.Object) error {
-	if err := x.transaction().Lock(x.ctx, uint64(table.ID), x.session.settings.seconds("LOCK_TIMEOUT")); err != nil {
+	if err := x.transaction().awaitLock(x.ctx, table.ID, x.session.settings.seconds("LOCK_TIMEOUT")); err != nil {
 		return err
 	}
 	x.pin()

@@ -106,8 +106,7 @@ func (s *scriptParser) declaration() Step {
 	case s.accept("RESULTSET"):
 		set := &LetResultSet{Ident: name}
 		if s.accept("DEFAULT", ": =") {
-			s.refuse("ASYNC")
-			set.Query = parenthesized(s.parser, s.sql)
+			set.Query = s.enclosedSQL()
 		}
 		return set
 	case s.accept("EXCEPTION"):
@@ -203,8 +202,15 @@ func (s *scriptParser) step() Step {
 	case t.kind == wordToken && strings.HasPrefix(t.text, "SYSTEM$"):
 		start := s.next
 		return &SQL{Place: at, Statement: s.callProcedure(at), Text: s.textFrom(start)}
+	case s.at("ASYNC"):
+		return s.enclosedSQL()
+	case s.accept("AWAIT ALL"):
+		return &Await{Ident{Place: at}}
+	case s.accept("AWAIT"):
+		return &Await{s.ident()}
+	case s.accept("CANCEL"):
+		return &Cancel{s.ident()}
 	}
-	s.refuse("ASYNC", "AWAIT", "CANCEL")
 	return s.sqlInto()
 }
 
@@ -218,6 +224,14 @@ func (s *scriptParser) optionalName() string {
 func (s *scriptParser) sql() *SQL {
 	start := s.next
 	return &SQL{Place: s.place(), Statement: s.chain(), Text: s.textFrom(start)}
+}
+
+// enclosedSQL reads [ASYNC] (statement).
+func (s *scriptParser) enclosedSQL() *SQL {
+	async := s.accept("ASYNC")
+	sql := parenthesized(s.parser, s.sql)
+	sql.Async = async
+	return sql
 }
 
 // sqlInto reads a statement that may have INTO, after its select list or at its end.
@@ -255,9 +269,8 @@ func (p *parser) variableName() Ident {
 func (s *scriptParser) assignment() Step {
 	assign := &Assign{Ident: s.ident()}
 	s.expect(": =")
-	s.refuse("ASYNC (")
-	if s.at("(") && s.ahead(1).in(resultStarters) && !s.ahead(2).is("(") {
-		assign.Query = parenthesized(s.parser, s.sql)
+	if s.at("ASYNC (") || s.at("(") && s.ahead(1).in(resultStarters) && !s.ahead(2).is("(") {
+		assign.Query = s.enclosedSQL()
 		return assign
 	}
 	assign.Value = s.expr()

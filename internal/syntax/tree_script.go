@@ -38,6 +38,8 @@ type SQL struct {
 	Text      string
 	// Into names the variables that get the one row of a SELECT or CALL.
 	Into []Ident
+	// Async runs it beside the block.
+	Async bool
 }
 
 // LetVariable declares a variable. It has a Type, a Value or both.
@@ -155,6 +157,16 @@ type Return struct {
 	Rows  Ident
 }
 
+// Await is AWAIT result set. With no name it is AWAIT ALL.
+type Await struct {
+	Ident
+}
+
+// Cancel is CANCEL result set.
+type Cancel struct {
+	Ident
+}
+
 // Pass is the step NULL, which does nothing.
 type Pass struct {
 	Place
@@ -180,4 +192,6 @@ func (*Fetch) step()        {}
 func (*Close) step()        {}
 func (*Raise) step()        {}
 func (*Return) step()       {}
+func (*Await) step()        {}
+func (*Cancel) step()       {}
 func (*Pass) step()         {}

@@ -20,6 +20,8 @@ type Inspector struct {
 	IsSecret func(*catalog.Object) bool
 	// Peek returns the value that a sequence will give next.
 	Peek func(name string, sequence catalog.Sequence) (int64, error)
+	// Load returns how much work a warehouse is running, and how much waits for it.
+	Load func(warehouse string) (running, queued int)
 	// DerivedKey returns the unique key that a dynamic table has by its query, or nil.
 	DerivedKey func(*catalog.Object) []catalog.ColumnID
 }
@@ -75,7 +77,7 @@ var Listings = map[syntax.ObjectKind]Listing{
 	syntax.ProcedureObject: procedureListing,
 	syntax.TaskObject:      taskListing,
 	syntax.WarehouseObject: {Kinds: []catalog.Kind{catalog.KindWarehouse},
-		Headings: "name, state, type, size, is_default, is_current, auto_suspend, auto_resume, created_on TIMESTAMP, updated_on TIMESTAMP, owner, comment",
+		Headings: "name, state, type, size, running NUMBER, queued NUMBER, is_default, is_current, auto_suspend, auto_resume, created_on TIMESTAMP, updated_on TIMESTAMP, owner, comment",
 		rows:     warehouseRecords},
 	syntax.StageObject:      stageListing,
 	syntax.FileFormatObject: fileFormatListing,

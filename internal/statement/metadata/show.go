@@ -86,7 +86,9 @@ func sequenceRecords(in *Inspector, object *catalog.Object) ([]Record, error) {
 
 func warehouseRecords(in *Inspector, object *catalog.Object) ([]Record, error) {
 	set := object.Properties
+	running, queued := in.Load(object.Name)
 	return []Record{in.recordOf(object).with(Record{
+		"running": int64(running), "queued": int64(queued),
 		"state": cmp.Or(set[catalog.WarehouseState], "STARTED"), "type": cmp.Or(set["WAREHOUSE_TYPE"], "STANDARD"),
 		"size": cmp.Or(set["WAREHOUSE_SIZE"], "X-Small"), "auto_suspend": cmp.Or(set["AUTO_SUSPEND"], "600"),
 		"auto_resume": cmp.Or(set["AUTO_RESUME"], "true"),
