@@ -16,8 +16,10 @@ import (
 const (
 	// growthPercent is how far the heap may outgrow what is live, while it is within the limit.
 	growthPercent = 400
-	// unbudgeted allows for garbage, stacks and the catalog under the smallest budget.
-	unbudgeted = 96 << 20
+	// programSize is about what the executable itself has resident.
+	programSize = 48 << 20
+	// leastGarbage is the room that the heap always has to grow in.
+	leastGarbage = 48 << 20
 )
 
 var fitted sync.Once
@@ -30,7 +32,7 @@ func Fit(budget int64) {
 	}
 	fitted.Do(func() {
 		debug.SetGCPercent(growthPercent)
-		adjust(budget + budget/8 + unbudgeted - int64(shareOutsideHeap*float64(budget)))
+		adjust(int64((1-shareOutsideHeap)*float64(budget)) - programSize)
 	})
 }
 
@@ -44,4 +46,4 @@ func adjust(target int64) {
 
 // limitFor gives way to what must stay live, such as a database in memory.
 // A limit near that would have the collector run without pause.
-func limitFor(target, live int64) int64 { return max(target, live+live/6+unbudgeted/2) }
+func limitFor(target, live int64) int64 { return max(target, live+live/6+leastGarbage) }

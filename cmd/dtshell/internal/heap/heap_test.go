@@ -10,7 +10,7 @@ import (
 )
 
 func TestLimitGivesWayToWhatIsLive(t *testing.T) {
-	const target, held = 1 << 20, 2 * unbudgeted
+	const target, held = 1 << 20, 4 * leastGarbage
 	limit := func() int64 { return debug.SetMemoryLimit(-1) }
 	adjust(target)
 	require.Less(t, limit(), int64(held))
