@@ -19,6 +19,11 @@ require (
 )
 
 require (
+	github.com/apache/datasketches-go v0.0.0-20240723070244-57d8af6c2e71
+	github.com/twmb/murmur3 v1.1.8
+)
+
+require (
 	github.com/andybalholm/brotli v1.2.0
 	github.com/apache/arrow-go/v18 v18.4.1
 	github.com/apache/thrift v0.22.0 // indirect

@@ -102,7 +102,7 @@ func (a *aggregate) run(ctx context.Context, out sink) error {
 		}
 	}
 	for _, m := range a.measures {
-		if counted, ok := m.(*mostFrequent); ok {
+		if counted, ok := m.(interface{ count(context.Context) error }); ok {
 			if err := counted.count(ctx); err != nil {
 				return err
 			}

@@ -14,8 +14,6 @@ import (
 const (
 	// serialLength is the length of the number that tells the partial states of one group apart.
 	serialLength = 4
-	// accumulatorSize estimates the memory of one group in one accumulator.
-	accumulatorSize = 48
 	// smallTableSize is the memory that a table may use whatever the budget says.
 	smallTableSize = 64 << 10
 )
@@ -72,10 +70,12 @@ func (g *groupTables) add(t *groupTable, batch *vector.Batch) {
 	for i, group := range t.ids {
 		t.rows[group] += batch.Weights[i]
 	}
+	groupSize := 8
 	for i, m := range g.summed {
+		groupSize += reduce.StateSize(m.call)
 		t.accumulators[i].Add(t.ids, batch.Select(m.args).Columns, batch.Weights)
 	}
-	size := int64(t.groups.Size() + len(t.rows)*(8+accumulatorSize*len(g.summed)) - smallTableSize)
+	size := int64(t.groups.Size() + len(t.rows)*groupSize - smallTableSize)
 	switch {
 	case size <= t.reserved:
 	case g.x.Scratch.Reserve(size - t.reserved):

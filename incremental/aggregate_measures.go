@@ -15,7 +15,8 @@ import (
 // buildMeasure picks the cheapest measure that can take a row back out of call.
 func (a *aggregate) buildMeasure(call *plan.AggregateCall) (measure, error) {
 	isExtreme := call.Function == plan.Min || call.Function == plan.Max
-	if reduce.Invertible(call.Function) && !call.Distinct || isExtreme && a.x.oneOff() {
+	onlyGrows := isExtreme || call.Function == plan.HLL || call.Function == plan.MinHash
+	if reduce.Invertible(call.Function) && !call.Distinct || onlyGrows && a.x.oneOff() {
 		m := &running{call: call, args: positions(a.columns, call.Args)}
 		a.summed = append(a.summed, m)
 		return m, nil
@@ -35,6 +36,11 @@ func (a *aggregate) buildMeasure(call *plan.AggregateCall) (measure, error) {
 		return &collected{call: call, values: values, args: args}, nil
 	case plan.PercentileCont, plan.PercentileDisc:
 		return &percentile{call: call, values: values, field: args[0]}, nil
+	case plan.HLL, plan.HLLUnion, plan.MinHash:
+		return &sketched{call: call, values: values, field: args[0]}, nil
+	case plan.TopValues:
+		byCount, err := a.buildMostFrequent(call, values, args[0])
+		return &topValues{mostFrequent: byCount, call: call}, err
 	case plan.Mode:
 		return a.buildMostFrequent(call, values, args[0])
 	default:
@@ -130,7 +136,7 @@ type mostFrequent struct {
 	groupFields int
 }
 
-func (a *aggregate) buildMostFrequent(call *plan.AggregateCall, values *groupValues, field int) (measure, error) {
+func (a *aggregate) buildMostFrequent(call *plan.AggregateCall, values *groupValues, field int) (*mostFrequent, error) {
 	keys := len(a.node.Keys)
 	byCount := &arranger{keyLayout: keyLayout{
 		types:  slices.Insert(slices.Clone(values.types), keys, vector.IntegerType),

@@ -34,7 +34,7 @@ func Invertible(f plan.AggregateFunction) bool {
 }
 
 // NewAccumulator returns an accumulator of no groups for an invertible call, or
-// for MIN or MAX over rows that are only ever added. For other calls it returns nil.
+// for MIN, MAX, HLL or MinHash over rows that are only ever added. For other calls it returns nil.
 func NewAccumulator(call *plan.AggregateCall) Accumulator {
 	switch call.Function {
 	case plan.Count:
@@ -50,6 +50,8 @@ func NewAccumulator(call *plan.AggregateCall) Accumulator {
 		return &bitwise{call: call}
 	case plan.Min, plan.Max:
 		return newExtreme(call)
+	case plan.HLL, plan.MinHash:
+		return &sketches{call: call}
 	default:
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/dyntab/dyntab/planner/plan"
 )
 
-// Collect computes ListAgg, ArrayAgg or ObjectAgg. The batch has the call's
+// Collect computes ListAgg, ArrayAgg, ObjectAgg or a sketch. The batch has the call's
 // arguments for one group, in the call's order, with no NULL among them.
 func Collect(call *plan.AggregateCall, rows *vector.Batch) (vector.Value, error) {
 	var text string
@@ -19,8 +19,10 @@ func Collect(call *plan.AggregateCall, rows *vector.Batch) (vector.Value, error)
 		text, err = joinStrings(call, rows)
 	case plan.ArrayAgg:
 		text, err = buildArray(call, rows)
-	default:
+	case plan.ObjectAgg:
 		text, err = buildObject(rows)
+	default:
+		text, err = summarize(call.NewSketch(), rows)
 	}
 	return vector.Value{Type: call.Result.Type, Str: text}, err
 }

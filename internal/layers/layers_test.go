@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"immutable", "lag"},
 	{"incremental"},
 	{"planner"},
-	{"internal/access", "internal/catalog", "internal/expr", "internal/udf", "internal/variant"},
+	{"internal/access", "internal/catalog", "internal/expr", "internal/sketch", "internal/udf", "internal/variant"},
 	{"storage"},
 	{"internal/syntax", "internal/vector"},
 	{"internal/clock", "internal/linediff", "internal/progress", "internal/sqlerr", "internal/warehouse"},

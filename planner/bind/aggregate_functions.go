@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/expr/typed"
+	"github.com/dyntab/dyntab/internal/sketch"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/planner/plan"
 )
@@ -68,6 +70,23 @@ var aggregates = byName(map[string]aggregateFunction{
 	"ARRAY_UNION_AGG":    {1, 1, 0, aggregation.union},
 	"HASH_AGG":           {1, expr.Unbounded, withDistinct, aggregation.hash},
 	"OBJECT_AGG":         {2, 2, 0, aggregation.object},
+
+	"DATASKETCHES_HLL":             {1, 2, withDistinct, aggregation.apacheCount},
+	"DATASKETCHES_HLL_ACCUMULATE":  {1, 2, withDistinct, aggregation.apacheSketch},
+	"DATASKETCHES_HLL_COMBINE":     {1, 2, withDistinct, aggregation.sketchUnion},
+	"APPROX_COUNT_DISTINCT HLL":    {1, expr.Unbounded, withDistinct, aggregation.approximateCount},
+	"HLL_ACCUMULATE":               {1, expr.Unbounded, withDistinct, aggregation.rowSketch},
+	"HLL_COMBINE":                  {1, 1, withDistinct, aggregation.sketchUnion},
+	"APPROX_PERCENTILE":            {2, 2, 0, aggregation.approximatePercentile},
+	"APPROX_PERCENTILE_ACCUMULATE": {1, 1, 0, aggregation.digest},
+	"APPROX_PERCENTILE_COMBINE":    {1, 1, 0, aggregation.digestUnion},
+	"APPROX_TOP_K":                 {1, 3, 0, aggregation.mostFrequent},
+	"APPROX_TOP_K_ACCUMULATE":      {2, 2, 0, aggregation.topSketch},
+	"APPROX_TOP_K_COMBINE":         {1, 2, 0, aggregation.topUnion},
+	"MINHASH":                      {2, expr.Unbounded, withDistinct, aggregation.minHash},
+	"MINHASH_COMBINE":              {1, 1, withDistinct, ofMinHashes(typed.Object, sketch.CombineMinHashes)},
+
+	"APPROXIMATE_JACCARD_INDEX APPROXIMATE_SIMILARITY": {1, 1, withDistinct, ofMinHashes(typed.Float, sketch.Similarity)},
 })
 
 // byName gives each of the names in a key, which has spaces between them, an entry of its own.

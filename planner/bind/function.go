@@ -12,9 +12,7 @@ import (
 )
 
 // unsupportedFunctions are Snowflake's, and deserve a better error than an unknown name.
-var unsupportedFunctions = strings.Fields(`
-	APPROX_COUNT_DISTINCT APPROX_PERCENTILE APPROX_TOP_K APPROXIMATE_JACCARD_INDEX APPROXIMATE_SIMILARITY
-	HLL HLL_ACCUMULATE HLL_COMBINE MINHASH`)
+var unsupportedFunctions = []string{"HLL_EXPORT", "HLL_IMPORT"}
 
 // function binds a call of a scalar, aggregate or window function.
 func (s *scope) function(call *syntax.Call) expr.Expr {

@@ -17,6 +17,8 @@ const (
 	Aggregate                            // GROUP BY, or aggregates without it
 	GroupingSets                         // ROLLUP, CUBE and GROUPING SETS
 	Percentile                           // see OfAggregate
+	Approximate                          // see OfAggregate
+	Sketch                               // see OfAggregate
 	AnyValue                             // see OfAggregate
 	Distinct                             // SELECT DISTINCT
 	UnionAll                             // UNION ALL
@@ -73,6 +75,12 @@ func OfAggregate(name string) (Construct, bool) {
 	switch name {
 	case "MEDIAN", "PERCENTILE_CONT", "PERCENTILE_DISC":
 		return Percentile, true
+	case "APPROX_COUNT_DISTINCT", "HLL", "APPROX_PERCENTILE", "APPROX_TOP_K":
+		return Approximate, true
+	case "DATASKETCHES_HLL", "DATASKETCHES_HLL_ACCUMULATE", "DATASKETCHES_HLL_COMBINE", "HLL_ACCUMULATE", "HLL_COMBINE",
+		"APPROX_PERCENTILE_ACCUMULATE", "APPROX_PERCENTILE_COMBINE", "APPROX_TOP_K_ACCUMULATE", "APPROX_TOP_K_COMBINE",
+		"MINHASH", "MINHASH_COMBINE", "APPROXIMATE_JACCARD_INDEX", "APPROXIMATE_SIMILARITY":
+		return Sketch, true
 	case "ANY_VALUE":
 		return AnyValue, true
 	default:

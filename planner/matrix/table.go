@@ -58,6 +58,12 @@ var table = [constructCount]row{
 		name: "MEDIAN or exact percentile", snowflake: Full,
 		reason: "each group's values are kept in order", snowflakeReason: fullOnly,
 	},
+	Approximate: {name: "approximate count, percentile or top k", reason: "the result depends on the group's values and not on their history"},
+	Sketch: {
+		name: "sketch", snowflake: Full,
+		reason:          "a group's sketch depends on its values and not on their history",
+		snowflakeReason: "Snowflake does not list it among what it maintains",
+	},
 	AnyValue: {
 		name: "ANY_VALUE", snowflake: Unsupported,
 		reason: "the choice depends on the group's values and not on their history", snowflakeReason: neverAllowed,

@@ -41,6 +41,10 @@ const (
 	ObjectAgg                               // a VARCHAR key and a VARIANT; {} for no rows
 	PercentileCont                          // as Avg; Order is the argument, and Constant the fraction, a NUMBER
 	PercentileDisc                          // any type; Order and Constant likewise
+	HLL                                     // a string, FLOAT or integer; Constant is the size of this and the next three; see NewSketch for no rows
+	HLLUnion                                // a BINARY that is an HLL
+	MinHash                                 // an integer that is a hash
+	TopValues                               // any type
 	Mode                                    // any type; the smallest of the most frequent
 )
 
@@ -48,7 +52,7 @@ func (f AggregateFunction) String() string {
 	return [...]string{
 		"COUNT", "SUM", "AVG", "MIN", "MAX", "FIRST", "VAR_SAMP", "VAR_POP", "COVAR_SAMP", "COVAR_POP", "CORR",
 		"BITAND_AGG", "BITOR_AGG", "BITXOR_AGG", "LISTAGG", "ARRAY_AGG", "OBJECT_AGG",
-		"PERCENTILE_CONT", "PERCENTILE_DISC", "MODE",
+		"PERCENTILE_CONT", "PERCENTILE_DISC", "HLL", "HLL_UNION", "MINHASH", "TOP_VALUES", "MODE",
 	}[f]
 }
 

@@ -211,6 +211,8 @@ func resultForNoRows(call plan.AggregateCall) (vector.Value, bool) {
 	case plan.ObjectAgg:
 		object, _ := variant.Object() // Only a repeated key is an error.
 		result.Str = string(object)
+	case plan.HLL, plan.HLLUnion, plan.MinHash, plan.TopValues:
+		result.Str, _ = call.NewSketch().Result() // An empty one has nothing to fail on.
 	default:
 		return result, false
 	}

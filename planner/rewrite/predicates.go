@@ -35,7 +35,9 @@ func isSafeNode(node plan.Node) bool {
 	case *plan.Expand:
 		return every(n.Call.Args, isLiteral)
 	case *plan.Aggregate:
-		return every(n.Calls, func(call plan.AggregateCall) bool { return call.Function != plan.ObjectAgg })
+		return every(n.Calls, func(call plan.AggregateCall) bool {
+			return call.Function != plan.ObjectAgg && call.Function != plan.HLLUnion
+		})
 	default:
 		return every(exprsOf(node), isSafe)
 	}

@@ -13,7 +13,7 @@ import (
 // The test lives here because only this package has the whole library.
 func TestManualNamesEveryFunction(t *testing.T) {
 	var words []string
-	for _, page := range []string{"functions.md", "types.md"} {
+	for _, page := range []string{"functions.md", "sketches.md", "types.md"} {
 		content, err := os.ReadFile("../../../docs/" + page)
 		require.NoError(t, err)
 		words = append(words, regexp.MustCompile(`\w+`).FindAllString(string(content), -1)...)

@@ -10,7 +10,7 @@ var families = []func(*expr.Library){
 	addStrings, addSplitting, addSimilarity, addRegexps, addHashes, addEncodings,
 	addDateParts, addDateArithmetic, addDateConstructors, addContext, addGenerators,
 	addVariants, addObjects, addArrays, addTableFunctions, addHyperbolic, addURLs,
-	addConditional, addNumeric, addRounding, addBitwise, addConversion,
+	addConditional, addNumeric, addRounding, addBitwise, addConversion, addSketches,
 }
 
 var standard = sync.OnceValue(func() *expr.Library {
