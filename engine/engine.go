@@ -32,6 +32,8 @@ type Options struct {
 	CheckRefreshes bool
 	// Dialect is the one that connections start in.
 	Dialect Dialect
+	// Handlers are the code of the functions in LANGUAGE GO, by the name that HANDLER gives.
+	Handlers map[string]Handler
 	// Logger may be nil, for silence.
 	Logger *slog.Logger
 }
@@ -56,6 +58,7 @@ func Open(options Options) (*DB, error) {
 		MemoryBudget:   options.MemoryBudget,
 		CheckRefreshes: options.CheckRefreshes,
 		Logger:         options.Logger,
+		Go:             goRuntime(options.Handlers),
 		Library:        borrowed.Library(),
 	})
 	if err != nil {

@@ -61,6 +61,9 @@ func (p *pusher) push(node plan.Node, test expr.Expr) plan.Node {
 		if restated, ok := restate(test, n.Items); ok {
 			return &plan.Project{Input: p.push(n.Input, restated), Items: n.Items}
 		}
+		if lower, items, ok := deferUserCode(n, test); ok {
+			return &plan.Project{Input: p.gate(lower, test), Items: items}
+		}
 	case *plan.Union:
 		branches := make([]plan.Node, len(n.Branches))
 		for i, branch := range n.Branches {
@@ -93,6 +96,21 @@ func restate(test expr.Expr, items []plan.Item) (expr.Expr, bool) {
 		}
 	}
 	return expr.Substitute(test, definitions), !slices.ContainsFunc(expr.Columns(test), func(c expr.Column) bool { return definitions[c.ID] == nil })
+}
+
+// deferUserCode splits a projection into one that computes what a test reads, and the items
+// that complete it. It does so if the test can then spare a handler the rows that it drops.
+func deferUserCode(n *plan.Project, test expr.Expr) (lower *plan.Project, items []plan.Item, ok bool) {
+	inputs, tested := n.Input.Columns(), expr.Columns(test)
+	lower, items = &plan.Project{Input: n.Input, Items: plan.PassThrough(inputs)}, slices.Clone(n.Items)
+	for i, item := range items {
+		if plan.Position(tested, item.Column.ID) < 0 {
+			ok = ok || expr.CallsUserCode(item.Expr)
+		} else if plan.Position(inputs, item.Column.ID) < 0 {
+			lower.Items, items[i].Expr = append(lower.Items, item), item.Column
+		}
+	}
+	return lower, items, ok
 }
 
 // mayGoBelow reports whether a test reads only the given columns, and is safe on rows that the query would drop.
@@ -136,6 +154,8 @@ func (p *pusher) testsOfInputs(node plan.Node, test expr.Expr) []expr.Expr {
 	case *plan.Aggregate:
 		whole = n.Keys
 	case *plan.Window:
+		whole = n.Partition
+	case *plan.PartitionExpand:
 		whole = n.Partition
 	case *plan.TopK:
 		whole = n.Partition

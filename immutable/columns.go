@@ -5,6 +5,7 @@ import (
 
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/udf"
 	"github.com/dyntab/dyntab/planner/plan"
 )
 
@@ -43,15 +44,20 @@ func (v varyingColumns) find(node plan.Node) {
 	case *plan.Expand:
 		for _, column := range n.Output {
 			v.compute(column, n.Call.Args...)
+			v[column.ID] = v[column.ID] || n.Call.Class != expr.Immutable
+		}
+	case *plan.PartitionExpand:
+		for _, column := range n.Output {
+			v.handle(column, n.Call, n.Args)
 		}
 	case *plan.Aggregate:
 		for _, call := range n.Calls {
-			v.derive(call.Result, call.Args...)
+			v.handle(call.Result, call.Handler, call.Args)
 		}
 	case *plan.Window:
 		for _, call := range n.Calls {
 			if v.derive(call.Result, call.Args...); call.Aggregate != nil {
-				v.derive(call.Result, call.Aggregate.Args...)
+				v.handle(call.Result, call.Aggregate.Handler, call.Aggregate.Args)
 			}
 		}
 	case *plan.Shared:
@@ -65,6 +71,13 @@ func (v varyingColumns) find(node plan.Node) {
 func (v varyingColumns) compute(column expr.Column, from ...expr.Expr) {
 	v.derive(column, expr.Columns(from...)...)
 	if slices.ContainsFunc(from, func(e expr.Expr) bool { return expr.ClassOf(e) != expr.Immutable }) {
+		v[column.ID] = true
+	}
+}
+
+// handle is derive for a column that a handler, unless nil, computes.
+func (v varyingColumns) handle(column expr.Column, handler *udf.Call, from []expr.Column) {
+	if v.derive(column, from...); handler != nil && !handler.Immutable {
 		v[column.ID] = true
 	}
 }

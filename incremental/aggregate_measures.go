@@ -41,6 +41,8 @@ func (a *aggregate) buildMeasure(call *plan.AggregateCall) (measure, error) {
 	case plan.TopValues:
 		byCount, err := a.buildMostFrequent(call, values, args[0])
 		return &topValues{mostFrequent: byCount, call: call}, err
+	case plan.User:
+		return &userAggregate{x: a.x, call: call, values: values, args: args}, nil
 	case plan.Mode:
 		return a.buildMostFrequent(call, values, args[0])
 	default:

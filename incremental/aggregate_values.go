@@ -32,7 +32,9 @@ func (a *aggregate) valuesFor(call *plan.AggregateCall, order []plan.SortKey) (v
 		}
 	}
 	values = &groupValues{arranger: arranger{keyLayout: newKeyLayout(a.columns, fields, orders)}}
-	if call.Function != plan.First {
+	if call.Function == plan.User {
+		values.required = values.positions[len(a.node.Keys):][:len(order)]
+	} else if call.Function != plan.First {
 		values.required = positions(a.columns, call.Args)
 	}
 	args = positions(fields, call.Args)

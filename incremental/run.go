@@ -49,6 +49,7 @@ type Read = plan.Read
 func Run(ctx context.Context, root plan.Node, step Step, emit func(*vector.Batch) error) (stats Stats, err error) {
 	defer sqlerr.Recover(&err)
 	step.Initial = step.Initial || step.State == nil
+	step.Env = step.Env.Under(ctx)
 	if step.Workers == 0 {
 		step.Workers = runtime.GOMAXPROCS(0)
 	}
@@ -144,6 +145,8 @@ func (x *execution) buildOperator(node plan.Node) (operator, error) {
 		return x.buildUnion(n)
 	case *plan.Expand:
 		return x.buildExpand(n)
+	case *plan.PartitionExpand:
+		return x.buildPartitionExpand(n)
 	case *plan.Join:
 		return x.buildJoin(n, n.Columns())
 	case *plan.Aggregate:

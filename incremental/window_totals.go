@@ -41,7 +41,7 @@ func joinTotals(node *plan.Window) *plan.Join {
 
 // isTotal reports whether a call is what GROUP BY gives for the partition.
 func isTotal(node *plan.Window, call plan.WindowCall) bool {
-	if call.Function != plan.OverFrame {
+	if call.Function != plan.OverFrame || call.Aggregate.Handler != nil && call.Aggregate.Handler.Window {
 		return false
 	}
 	isList := call.Aggregate.Function == plan.ListAgg || call.Aggregate.Function == plan.ArrayAgg

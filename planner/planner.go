@@ -5,6 +5,7 @@ import (
 
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/syntax"
+	"github.com/dyntab/dyntab/internal/udf"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/planner/bind"
 	"github.com/dyntab/dyntab/planner/matrix"
@@ -82,6 +83,15 @@ func PlanUpdate(update *syntax.Update, target *bind.Relation, ctx Context) (*Que
 // old values and row id of an insert are NULL. A row id may come more than once.
 func PlanMerge(merge *syntax.Merge, target *bind.Relation, ctx Context) (*Query, error) {
 	return ctx.optimize(bind.Merge(merge, target, ctx.forBinding()))
+}
+
+// CheckFunction binds the body of a SQL function that is being created, and returns what that depends on.
+func CheckFunction(function *udf.Function, ctx Context) (*Query, error) {
+	bound, err := bind.FunctionBody(function, ctx.forBinding())
+	if err != nil {
+		return nil, err
+	}
+	return &Query{Dependencies: bound.Dependencies}, nil
 }
 
 // BindExpression binds an expression that stands alone, such as a default, over

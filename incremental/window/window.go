@@ -102,7 +102,7 @@ func (w *Window) playAfter(ctx context.Context, t *tape, emit func(*vector.Batch
 	if err := w.play(ctx, t, emit); err != nil || w.checkpoints == nil {
 		return err
 	}
-	return w.checkpoints.save(t, w.newFunctions(t))
+	return w.checkpoints.save(t, w.newFunctions(ctx, t))
 }
 
 // play emits the rows of the tape that are not just context.
@@ -110,7 +110,7 @@ func (w *Window) play(ctx context.Context, t *tape, emit func(*vector.Batch) err
 	if err := errors.Join(ctx.Err(), t.cursor.Err()); err != nil {
 		return err
 	}
-	functions := w.newFunctions(t)
+	functions := w.newFunctions(ctx, t)
 	for rows := range t.outputRows() {
 		batch := t.batch(rows)
 		for _, f := range functions {
@@ -130,7 +130,7 @@ func (w *Window) play(ctx context.Context, t *tape, emit func(*vector.Batch) err
 	return nil
 }
 
-func (w *Window) newFunctions(t *tape) []function {
+func (w *Window) newFunctions(ctx context.Context, t *tape) []function {
 	functions := make([]function, len(w.calls))
 	for i, c := range w.calls {
 		switch c.Function {
@@ -139,7 +139,11 @@ func (w *Window) newFunctions(t *tape) []function {
 		case plan.FirstValue, plan.LastValue, plan.NthValue:
 			functions[i] = newFramed(t, c, &nth{call: c, candidates: newCandidates(t, c)})
 		case plan.OverFrame:
-			functions[i] = newFramed(t, c, newAggregate(t, c))
+			if c.Aggregate.Handler != nil {
+				functions[i] = &userFunction{ctx: ctx, tape: t, call: c, bounds: newFramed(t, c, nil)}
+			} else {
+				functions[i] = newFramed(t, c, newAggregate(t, c))
+			}
 		default:
 			functions[i] = &ranking{call: c, tape: t}
 		}

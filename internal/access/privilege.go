@@ -43,6 +43,7 @@ var privilegesByKind = map[catalog.Kind][]catalog.Privilege{
 	catalog.KindStream:       {Select},
 	catalog.KindSequence:     {Usage},
 	catalog.KindProcedure:    {Usage},
+	catalog.KindFunction:     {Usage},
 	catalog.KindTask:         {Monitor, Operate},
 	catalog.KindStage:        {Usage, Read, Write},
 	catalog.KindFileFormat:   {Usage},

@@ -25,6 +25,7 @@ const (
 	KindDynamicTable Kind = "dynamic table"
 	KindSequence     Kind = "sequence"
 	KindProcedure    Kind = "procedure"
+	KindFunction     Kind = "function"
 	KindTask         Kind = "task"
 	KindWarehouse    Kind = "warehouse"
 	KindRole         Kind = "role"
@@ -41,6 +42,7 @@ var kinds = map[Kind]struct{ container, namespace Kind }{
 	KindStream:       {KindSchema, KindTable},
 	KindSequence:     {KindSchema, KindSequence},
 	KindProcedure:    {KindSchema, KindProcedure},
+	KindFunction:     {KindSchema, KindFunction},
 	KindTask:         {KindSchema, KindTask},
 	KindStage:        {KindSchema, KindStage},
 	KindFileFormat:   {KindSchema, KindFileFormat},

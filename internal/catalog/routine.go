@@ -62,7 +62,7 @@ type Parameter struct {
 }
 
 // IsRoutine reports whether several objects of the kind may share a name, each with its Signature.
-func (k Kind) IsRoutine() bool { return k == KindProcedure }
+func (k Kind) IsRoutine() bool { return k == KindProcedure || k == KindFunction }
 
 // Overloads returns the routines of one name in a schema, in order of signature.
 func (s *Snapshot) Overloads(parent ID, kind Kind, name string) []*Object {

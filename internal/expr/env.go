@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"time"
 
 	"github.com/dyntab/dyntab/internal/vector"
@@ -16,6 +17,27 @@ type Env struct {
 
 	// The session's context. An empty one reads as NULL.
 	Database, Schema, User, Role, Warehouse, Session string
+
+	// Context ends the user code that an expression calls. It may be nil.
+	Context context.Context
+}
+
+// Running returns the Context, never nil.
+func (e *Env) Running() context.Context {
+	if e == nil || e.Context == nil {
+		return context.Background()
+	}
+	return e.Context
+}
+
+// Under returns a copy of e with another Context.
+func (e *Env) Under(ctx context.Context) *Env {
+	var env Env
+	if e != nil {
+		env = *e
+	}
+	env.Context = ctx
+	return &env
 }
 
 // Location returns the session's time zone, never nil.

@@ -26,7 +26,7 @@ func Evaluate(e Expr, env *Env) (vector.Value, error) {
 
 // ConstantValue evaluates e if it reads no column, is immutable, does not depend on the zone, and does not fail.
 func ConstantValue(e Expr) (vector.Value, bool) {
-	if ClassOf(e) != Immutable || contains(e, mayReadZone) {
+	if ClassOf(e) != Immutable || contains(e, mayReadZone) || CallsUserCode(e) {
 		return vector.Value{}, false
 	}
 	value, err := Evaluate(e, nil)
@@ -83,7 +83,7 @@ func Fold(e Expr, env *Env) Expr {
 }
 
 func evaluateOverLiterals(e Expr, env *Env) Expr {
-	if every(Children(e), isLiteral) && ClassOf(e) == Immutable {
+	if every(Children(e), isLiteral) && ClassOf(e) == Immutable && !CallsUserCode(e) {
 		if value, err := Evaluate(e, env); err == nil {
 			return Constant(value)
 		}

@@ -87,6 +87,13 @@ func ReduceArray(array, initial Expr, total, element Column, next Expr) Expr {
 	})
 }
 
+// Apply returns body with each of the columns in parameters standing for an operand, which is computed once for a row.
+func Apply(name string, operands []Expr, parameters []Column, body Expr) Expr {
+	return lambdaCall(name, body.ResultType(), operands, parameters, body, func(apply application, args []*vector.Vector, rows int) (*vector.Vector, error) {
+		return apply(firstRows(rows), slices.Clone(args[:len(operands)])...)
+	})
+}
+
 func holesAsNulls(elements *vector.Vector) *vector.Vector {
 	for i, element := range elements.Strings {
 		if variant.Value(element) == variant.Absent {
@@ -104,7 +111,7 @@ type application func(source []int32, parameters ...*vector.Vector) (*vector.Vec
 func lambdaCall(name string, t vector.Type, operands []Expr, parameters []Column, body Expr,
 	compute func(apply application, args []*vector.Vector, rows int) (*vector.Vector, error),
 ) Expr {
-	call := &CallExpr{Name: name, Args: slices.Clone(operands), Type: t, Total: !CanFail(body)}
+	call := &CallExpr{Name: name, Args: slices.Clone(operands), Type: t, Total: !CanFail(body), UserCode: CallsUserCode(body)}
 	layout := slices.Clone(parameters)
 	for _, column := range Columns(body) {
 		if indexOf(parameters, column.ID) < 0 {

@@ -40,6 +40,14 @@ func ClassOf(e Expr) Class {
 	return class
 }
 
+// CallsUserCode reports whether e calls a handler.
+func CallsUserCode(e Expr) bool {
+	return contains(e, func(node Expr) bool {
+		call, is := node.(*CallExpr)
+		return is && call.UserCode
+	})
+}
+
 // CanFail reports whether some row might make e return an error.
 func CanFail(e Expr) bool {
 	return contains(e, func(node Expr) bool {

@@ -133,6 +133,8 @@ type CallExpr struct {
 	Strict bool
 	// Total promises that no row makes the body fail.
 	Total bool
+	// UserCode says that the body may take any time. So planning neither calls it nor makes it run twice.
+	UserCode bool
 	// Build makes the body, once for each Compile.
 	Build func(env *Env) Body
 }

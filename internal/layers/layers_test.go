@@ -21,12 +21,12 @@ var layers = [][]string{
 	{"cmd", "examples", "sqltests", "internal/layers"},
 	{"engine"},
 	{"internal/statement"},
-	{"internal/agenda", "internal/routine", "internal/script", "internal/task", "internal/load", "internal/stream", "internal/stage"},
+	{"internal/agenda", "internal/script", "internal/task", "internal/load", "internal/stream", "internal/stage"},
 	{"refresh"},
 	{"immutable", "lag"},
 	{"incremental"},
 	{"planner"},
-	{"internal/access", "internal/catalog", "internal/expr", "internal/sketch", "internal/udf", "internal/variant"},
+	{"internal/access", "internal/catalog", "internal/expr", "internal/routine", "internal/sketch", "internal/udf", "internal/variant"},
 	{"storage"},
 	{"internal/syntax", "internal/vector"},
 	{"internal/clock", "internal/linediff", "internal/progress", "internal/sqlerr", "internal/warehouse"},
@@ -36,6 +36,7 @@ var layers = [][]string{
 var soleImporters = map[string]string{
 	"github.com/apache/arrow-go":    "internal/load/parquet",
 	"github.com/dolthub":            "engine",
+	"github.com/dop251/goja":        "internal/udf/javascript",
 	"github.com/cockroachdb/pebble": "storage",
 }
 

@@ -4,7 +4,8 @@
 // Routines of one name and different signatures are overloads, and a call picks
 // the one that its arguments fit with the mildest casts.
 //
-// Bodies are run elsewhere: those of SQL procedures by package script.
+// Bodies are run elsewhere: those of SQL procedures by package script, and those in other
+// languages through package udf. The planner inlines SQL functions.
 package routine
 
 import (
@@ -23,6 +24,7 @@ func Define(statement *syntax.CreateRoutine) (_ *catalog.Routine, err error) {
 	defined := &catalog.Routine{
 		ReturnsTable: statement.Returns == nil, NotNull: statement.NotNull, Language: statement.Language, Body: statement.Body.Text,
 		Strict: statement.Strict, Immutable: statement.Immutable, Secure: statement.Secure, AsCaller: statement.AsCaller,
+		Aggregate: statement.Aggregate, Window: statement.Window, Variadic: statement.Variadic,
 	}
 	if defined.Parameters, err = parameters("argument", statement.Parameters); err != nil {
 		return nil, err
@@ -47,7 +49,7 @@ func parameters(noun string, written []syntax.RoutineParameter) ([]catalog.Param
 		case parameter.Default == nil && i > 0 && written[i-1].Default != nil:
 			return nil, sqlerr.At(parameter.Pos(), sqlerr.Invalid, "argument %s needs a default, since it follows one that has a default", parameter.Name)
 		}
-		defined = append(defined, catalog.Parameter{Name: parameter.Name, Type: t})
+		defined = append(defined, catalog.Parameter{Name: parameter.Name, Type: t, Constant: parameter.Constant})
 		if parameter.Default != nil {
 			defined[i].Default = parameter.Default.Text
 		}
@@ -63,6 +65,15 @@ func position(parameters []catalog.Parameter, name string) int {
 func TypeOf(name syntax.TypeName) (vector.Type, error) {
 	t, err := expr.ParseType(name.Name, name.Args)
 	return t, sqlerr.Locate(err, name.Pos())
+}
+
+// ParseType returns the type that a text such as "NUMBER(10,2)" stands for.
+func ParseType(text string) (vector.Type, error) {
+	name, err := syntax.ParseTypeName(text)
+	if err != nil {
+		return vector.Type{}, sqlerr.New(sqlerr.Invalid, "%s is not a type", syntax.QuoteString(text))
+	}
+	return expr.ParseType(name.Name, name.Args)
 }
 
 // Signature spells the argument types of a name as the catalog keeps them, such as "(NUMBER, DATE)".

@@ -61,6 +61,8 @@ type Match struct {
 	*catalog.Object
 	// Args has an entry for each parameter: its argument, cast to its type, or nil where its default applies.
 	Args []expr.Expr
+	// Extra are the positions, among the call's arguments, of those that only "..." takes.
+	Extra []int
 
 	cost int
 }
@@ -101,11 +103,17 @@ func fit(object *catalog.Object, args []Argument) (Match, error) {
 		return Match{}, sqlerr.New(sqlerr.Invalid, format+" for %s %s", append(args, object.Kind, object.Name+object.Signature)...)
 	}
 	match := Match{Object: object, Args: make([]expr.Expr, len(parameters))}
-	for i, arg := range args {
+	for given, arg := range args {
+		i := given
 		if arg.Name != "" {
 			i = position(parameters, arg.Name)
 		}
 		switch {
+		case arg.Name != "" && slices.ContainsFunc(args[:given], func(a Argument) bool { return a.Name == arg.Name }):
+			return refuse("argument %s is given twice", arg.Name)
+		case object.Routine.Variadic && (i < 0 || i >= len(parameters)):
+			match.Extra, match.cost = append(match.Extra, given), match.cost+extraCost
+			continue
 		case i < 0:
 			return refuse("there is no argument %s", arg.Name)
 		case i >= len(parameters):
@@ -128,9 +136,14 @@ func fit(object *catalog.Object, args []Argument) (Match, error) {
 	return match, nil
 }
 
+const (
+	tier = 100
+	// extraCost puts "..." after any parameter that an argument can be cast to.
+	extraCost = 6 * tier
+)
+
 // castCost ranks a cast by how much of the value's meaning it keeps. The order of the kinds settles ties.
 func castCost(from, to vector.Kind) int {
-	const tier = 100
 	isNumeric := func(kind vector.Kind) bool { return kind == vector.Number || kind == vector.Float }
 	switch {
 	case from == to:

@@ -53,7 +53,7 @@ func (x *execution) cloneInto(source, object *catalog.Object, copies map[catalog
 		return nil, x.copyRows(source)(x.writer(object))
 	}
 	var contents []*catalog.Object
-	for _, kind := range []catalog.Kind{catalog.KindSchema, catalog.KindFileFormat, catalog.KindStage, catalog.KindSequence, catalog.KindProcedure, catalog.KindTask, catalog.KindTable} {
+	for _, kind := range []catalog.Kind{catalog.KindSchema, catalog.KindFileFormat, catalog.KindStage, catalog.KindSequence, catalog.KindFunction, catalog.KindProcedure, catalog.KindTask, catalog.KindTable} {
 		for _, child := range x.catalog.For(0).Children(source.ID, kind) {
 			if isLeftOutOfClones(child) {
 				continue

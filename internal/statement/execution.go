@@ -49,6 +49,7 @@ func (s *Session) attempt(ctx context.Context, request Request) (result *Result,
 	defer sqlerr.Recover(&err)
 	x := &execution{instance: s.instance, session: s, request: request, env: s.newEnv()}
 	x.ctx, x.cancel = s.statementContext(ctx)
+	x.env.Context = x.ctx
 	defer func() {
 		if err != nil && x.ctx.Err() != nil {
 			err = context.Cause(x.ctx)

@@ -8,6 +8,7 @@ import (
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
+	"github.com/dyntab/dyntab/internal/udf"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/planner/bind"
 )
@@ -25,8 +26,9 @@ type pastResult struct {
 	batches []*vector.Batch
 	size    int
 	// missing says why there are no rows to scan, and is "" once they are all here.
-	missing string
-	again   producer
+	missing  string
+	again    producer
+	handlers *udf.Profile
 }
 
 // history is the latest statements of a session, oldest first.

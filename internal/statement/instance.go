@@ -22,6 +22,7 @@ import (
 	"github.com/dyntab/dyntab/internal/stage"
 	"github.com/dyntab/dyntab/internal/stream"
 	"github.com/dyntab/dyntab/internal/task"
+	"github.com/dyntab/dyntab/internal/udf"
 	"github.com/dyntab/dyntab/internal/warehouse"
 	"github.com/dyntab/dyntab/refresh"
 	"github.com/dyntab/dyntab/storage"
@@ -40,6 +41,8 @@ type Options struct {
 	MemoryBudget int64
 	// Library holds the functions. Nil means the standard ones.
 	Library *expr.Library
+	// Go runs the functions in LANGUAGE GO. Nil means that there are no handlers.
+	Go udf.Runtime
 	// Logger may be nil, for silence.
 	Logger *slog.Logger
 	// CheckRefreshes compares each incrementally refreshed table with its recomputed
@@ -54,6 +57,7 @@ type Instance struct {
 	refresher      *refresh.Refresher
 	clock          clock.Clock
 	library        *expr.Library
+	goHandlers     udf.Runtime
 	agenda         *agenda.Agenda
 	tasks          *task.Scheduler
 	pools          *warehouse.Pools
@@ -83,7 +87,7 @@ var errClosed = sqlerr.New(sqlerr.Invalid, "the connection is closed")
 // Open opens a database, and makes it if it is new.
 func Open(options Options) (_ *Instance, err error) {
 	in := &Instance{
-		clock: clock.Real{}, library: options.Library, checkRefreshes: options.CheckRefreshes,
+		clock: clock.Real{}, library: options.Library, goHandlers: options.Go, checkRefreshes: options.CheckRefreshes,
 		sessions: map[catalog.SessionID]*Session{},
 	}
 	in.lastLabel.Store(rand.Uint32())

@@ -12,6 +12,7 @@ import (
 	"github.com/dyntab/dyntab/internal/script"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
+	"github.com/dyntab/dyntab/internal/udf"
 	"github.com/dyntab/dyntab/internal/warehouse"
 )
 
@@ -71,7 +72,8 @@ func (s *Session) startNested(ctx context.Context, request Request) (*Job, error
 	job.status.Store(JobQueued)
 	job.deferred.Store(in.hasManualClock())
 	reclaim := warehouse.Lend(ctx)
-	ctx, job.cancel = context.WithCancelCause(ctx)
+	handlers := new(udf.Profile)
+	ctx, job.cancel = context.WithCancelCause(udf.WithProfile(ctx, handlers))
 	job.launch = sync.OnceFunc(func() {
 		job.deferred.Store(false)
 		worker := in.queueJob(fork.warehouse)
@@ -91,6 +93,7 @@ func (s *Session) startNested(ctx context.Context, request Request) (*Job, error
 	}
 	s.jobs = append(slices.DeleteFunc(s.jobs, (*Job).hasEnded), job)
 	s.history.addJob(job.ID)
+	s.history.at(-1).handlers = handlers
 	if in.hasManualClock() {
 		context.AfterFunc(ctx, job.launch) // so that a cancelled job ends
 	} else {

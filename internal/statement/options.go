@@ -126,6 +126,7 @@ var optionsByKind = map[catalog.Kind][]map[string]option{
 	catalog.KindStream:       {streamOptions},
 	catalog.KindSequence:     {sequenceOptions},
 	catalog.KindProcedure:    {routineOptions},
+	catalog.KindFunction:     {routineOptions},
 	catalog.KindTask:         {taskOptions},
 	catalog.KindWarehouse:    {warehouseOptions},
 	catalog.KindUser:         {userOptions},

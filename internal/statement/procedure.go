@@ -12,78 +12,7 @@ import (
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/internal/vector"
-	"github.com/dyntab/dyntab/planner"
 )
-
-var routineOptions = map[string]option{"LOG_LEVEL": property(anyText), "TRACE_LEVEL": property(anyText)}
-
-func (x *execution) createRoutine(statement *syntax.CreateRoutine) (*Result, error) {
-	return x.create(catalogKind(statement.Kind), &statement.Creation, func(c creation) (err error) {
-		if c.object.Routine, err = routine.Define(statement); err != nil {
-			return err
-		}
-		if err := checkProcedure(statement); err != nil {
-			return err
-		}
-		for _, parameter := range c.object.Routine.Parameters {
-			if _, err := x.defaultArgument(c.object, parameter); err != nil {
-				return sqlerr.Explain(inOtherText(err, "the default"), "argument "+parameter.Name)
-			}
-		}
-		if err := x.setOptions(c.object, statement.Options); err != nil {
-			return err
-		}
-		if c.altered != nil {
-			c.object.Created = c.altered.Created
-			return x.commitAltered(c.altered, c.object)
-		}
-		return x.commitEdit(c.apply)
-	})
-}
-
-func checkProcedure(statement *syntax.CreateRoutine) error {
-	switch {
-	case statement.Language != "SQL":
-		return sqlerr.At(statement.Pos(), sqlerr.Unsupported, "a procedure in LANGUAGE %s is not supported", statement.Language)
-	case statement.Memoizable:
-		return sqlerr.At(statement.Pos(), sqlerr.Invalid, "a procedure cannot be MEMOIZABLE")
-	}
-	if _, err := syntax.ParseBlock(statement.Body.Text); err != nil {
-		return statement.Body.Locate(err)
-	}
-	return nil
-}
-
-// defaultArgument binds the default of a parameter as the routine's owner reads it. It is nil if there is none.
-func (x *execution) defaultArgument(object *catalog.Object, parameter catalog.Parameter) (expr.Expr, error) {
-	if parameter.Default == "" {
-		return nil, nil
-	}
-	parsed, err := syntax.ParseExpr(parameter.Default)
-	if err != nil {
-		return nil, err
-	}
-	planning := x.asOwnerOf(object).planningIn(x.catalog.ContextOf(object, catalog.Context{}))
-	planning.Variable, planning.Parameters = nil, nil
-	bound, err := planner.BindExpression(parsed, nil, planning)
-	if err != nil {
-		return nil, err
-	}
-	return expr.Cast(bound, parameter.Type)
-}
-
-// routineNamed finds a routine by its name and, if it has overloads, its argument types.
-func (r resolver) routineNamed(kind catalog.Kind, parts []string, name syntax.Name) (*catalog.Object, error) {
-	signature, err := routine.Signature(name)
-	if err != nil {
-		return nil, err
-	}
-	overloads, err := routine.Find(r.x.catalog, r.context, kind, parts)
-	if err != nil {
-		return nil, err
-	}
-	return overloads.With(signature)
-}
 
 func (x *execution) call(statement *syntax.CallProcedure) (*Result, error) {
 	parts, err := x.nameParts(statement.Name)
@@ -159,6 +88,9 @@ func (x *execution) callee(statement *syntax.CallProcedure, name []string) (*cat
 }
 
 func (x *execution) runBody(procedure *catalog.Object, values []vector.Value) (_ script.Outcome, err error) {
+	if procedure.Routine.Language != "SQL" {
+		return x.runHandler(procedure, values)
+	}
 	program := script.Program{Name: "procedure " + procedure.Name, Arguments: map[string]vector.Value{}}
 	for i, parameter := range procedure.Routine.Parameters {
 		program.Arguments[parameter.Name] = values[i]

@@ -151,6 +151,9 @@ func (r resolver) Function(name []string, args []expr.Expr) (expr.Expr, error) {
 
 // TableFunction implements bind.Catalog.
 func (r resolver) TableFunction(name []string, args []bind.Argument) (*bind.Relation, error) {
+	if slices.Equal(name, []string{handlerStats}) {
+		return r.x.handlerStats(args)
+	}
 	if inInformationSchema(r.context, name) && name[0] != "RESULT_SCAN" {
 		return r.informationFunction(name, args)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/dyntab/dyntab/internal/stream"
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/internal/task"
+	"github.com/dyntab/dyntab/internal/udf"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/planner/bind"
 )
@@ -87,13 +88,15 @@ func (s *Session) perform(ctx context.Context, request Request) (*Result, error)
 		s.closeLatest()
 		request.Statement = statement
 		id := s.beginStatement(statement)
-		result, err := s.execute(ctx, request)
+		handlers := new(udf.Profile)
+		result, err := s.execute(udf.WithProfile(ctx, handlers), request)
 		if err != nil && s.settings.flag("TRANSACTION_ABORT_ON_ERROR") {
 			s.rollback()
 		}
 		s.settleScope()
 		s.latest = result
 		s.history.add(s.endStatement(id), result)
+		s.history.at(-1).handlers = handlers
 		return result, err
 	}
 	if chain, is := request.Statement.(*syntax.Chain); is {

@@ -17,7 +17,7 @@ const (
 )
 
 // longSymbols are tried in order, before symbols of one character.
-var longSymbols = []string{"->>", "<=>", "::", "||", "<=", ">=", "<>", "!=", "=>", "->", "@@"}
+var longSymbols = []string{"...", "->>", "<=>", "::", "||", "<=", ">=", "<>", "!=", "=>", "->", "@@"}
 
 type lexer struct {
 	source string

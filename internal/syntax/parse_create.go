@@ -10,12 +10,12 @@ var objectKinds = []ObjectKind{
 	DatabaseObject, SchemaObject, TableObject, ViewObject, DynamicTableObject, SequenceObject, WarehouseObject, RoleObject, UserObject,
 	StreamObject,
 	StageObject, FileFormatObject, PipeObject,
-	ProcedureObject, TaskObject,
+	ProcedureObject, FunctionObject, TaskObject,
 }
 
 // unsupportedKinds are kinds of object that Snowflake or MySQL has. A kind comes before any that it starts with.
 var unsupportedKinds = []string{
-	"FUNCTION", "AGGREGATE FUNCTION", "EXTERNAL FUNCTION",
+	"EXTERNAL FUNCTION",
 	"MATERIALIZED VIEW", "RECURSIVE VIEW", "SEMANTIC VIEW", "EXTERNAL TABLE", "EXTERNAL VOLUME", "ICEBERG TABLE",
 	"DYNAMIC ICEBERG TABLE", "HYBRID TABLE", "EVENT TABLE", "MASKING POLICY", "ROW ACCESS POLICY", "AGGREGATION POLICY",
 	"PROJECTION POLICY", "NETWORK POLICY", "NETWORK RULE", "TAG", "ACCOUNT", "DATABASE ROLE", "SHARE", "ALERT",
@@ -52,6 +52,11 @@ func (p *parser) create(at Place) Statement {
 	p.accept("LOCAL", "GLOBAL")
 	c.Temporary = p.accept("TEMPORARY", "TEMP", "VOLATILE")
 	c.Transient = !c.Temporary && p.accept("TRANSIENT")
+	secure = secure || p.accept("SECURE")
+	aggregate, window := p.at("AGGREGATE FUNCTION"), p.at("WINDOW FUNCTION")
+	if aggregate || window {
+		p.next++
+	}
 	kind := p.objectKind("CREATE")
 	c.IfNotExists = p.accept("IF NOT EXISTS")
 	c.Name, c.CopyGrants = p.name(), p.copiesGrants()
@@ -69,8 +74,8 @@ func (p *parser) create(at Place) Statement {
 		return p.createTable(&CreateTable{Creation: c})
 	case DynamicTableObject:
 		return p.createDynamicTable(&CreateDynamicTable{Creation: c})
-	case ProcedureObject:
-		return p.createRoutine(&CreateRoutine{Creation: c, Kind: kind, Secure: secure})
+	case ProcedureObject, FunctionObject:
+		return p.createRoutine(&CreateRoutine{Creation: c, Kind: kind, Secure: secure, Aggregate: aggregate, Window: window})
 	case TaskObject:
 		return p.createTask(&CreateTask{Creation: c})
 	case PipeObject:

@@ -196,9 +196,9 @@ func (p *parser) show(at Place) Statement {
 	return show
 }
 
-// showsOwnRoutines skips the USER of SHOW USER PROCEDURES, since there are no others.
+// showsOwnRoutines skips the USER of SHOW USER PROCEDURES and FUNCTIONS, since there are no others.
 func (p *parser) showsOwnRoutines() {
-	if p.at("USER PROCEDURES") {
+	if p.at("USER PROCEDURES") || p.at("USER FUNCTIONS") {
 		p.next++
 	}
 }

@@ -102,7 +102,7 @@ func TestInvalidStatements(t *testing.T) {
 
 func TestUnsupportedConstructsAreNamed(t *testing.T) {
 	for text, construct := range map[string]string{
-		"CREATE SECURE FUNCTION f() RETURNS INT AS '1'": "CREATE FUNCTION",
+		"CREATE SECURE EXTERNAL FUNCTION f()":           "CREATE EXTERNAL FUNCTION",
 		"CREATE MATERIALIZED VIEW v AS SELECT 1":        "CREATE MATERIALIZED VIEW",
 		"INSERT ALL INTO t SELECT 1":                    "multi-table INSERT (INSERT ALL)",
 		"SELECT a FROM t START WITH a CONNECT BY b":     "CONNECT BY",

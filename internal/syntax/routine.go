@@ -12,9 +12,13 @@ const (
 // either kind. HANDLER, PACKAGES and their like are among the Options.
 type CreateRoutine struct {
 	Creation
-	Kind       ObjectKind
-	Secure     bool
-	Parameters []RoutineParameter
+	Kind   ObjectKind
+	Secure bool
+	// Aggregate and Window are the words before FUNCTION.
+	Aggregate, Window bool
+	Parameters        []RoutineParameter
+	// Variadic says that the parameters end in "...".
+	Variadic bool
 	// Returns is nil for RETURNS TABLE, whose Columns may be none.
 	Returns *TypeName
 	Columns []RoutineParameter
@@ -32,8 +36,9 @@ type CreateRoutine struct {
 // RoutineParameter is a parameter of a routine, or a column of its result.
 type RoutineParameter struct {
 	Ident
-	Type    TypeName
-	Default *Fragment
+	Type     TypeName
+	Constant bool
+	Default  *Fragment
 }
 
 // CallProcedure is CALL.
@@ -58,6 +63,9 @@ func ParseRoutineName(text string) (Name, error) {
 	return Name{Parts: name.Parts, Signature: name.Signature}, nil
 }
 
+// ParseTypeName parses a type that stands alone.
+func ParseTypeName(text string) (TypeName, error) { return parse(text, (*parser).typeName) }
+
 // nameOf reads the name of an object that exists, with the argument types of a routine.
 func (p *parser) nameOf(kind ObjectKind) Name {
 	name := p.name()
@@ -76,7 +84,16 @@ func possiblyEmptyList[T any](p *parser, item func() T) []T {
 }
 
 func (p *parser) createRoutine(routine *CreateRoutine) Statement {
-	routine.Language, routine.Parameters = "SQL", possiblyEmptyList(p, p.routineParameter)
+	routine.Language = "SQL"
+	possiblyEmptyList(p, func() (none struct{}) {
+		if routine.Variadic {
+			p.expected(`")", since "..." comes last`)
+		}
+		if routine.Variadic = p.accept("..."); !routine.Variadic {
+			routine.Parameters = append(routine.Parameters, p.routineParameter())
+		}
+		return none
+	})
 	routine.Name.Signature = []TypeName{}
 	for _, parameter := range routine.Parameters {
 		routine.Name.Signature = append(routine.Name.Signature, parameter.Type)
@@ -89,6 +106,9 @@ func (p *parser) createRoutine(routine *CreateRoutine) Statement {
 		routine.Returns = new(p.typeName())
 	}
 	for !p.accept("AS") {
+		if routine.Language != "SQL" && (p.peek().kind == endToken || p.at(";")) {
+			return routine // Its handler is elsewhere.
+		}
 		p.routineClause(routine)
 	}
 	routine.Body = p.routineBody()
@@ -101,7 +121,8 @@ func (p *parser) routineParameter() RoutineParameter {
 		p.unsupported("an output argument")
 	}
 	p.accept("IN", "INPUT")
-	if parameter.Type = p.typeName(); p.accept("DEFAULT") {
+	parameter.Type = p.typeName()
+	if parameter.Constant = p.accept("CONSTANT"); p.accept("DEFAULT") {
 		parameter.Default = new(p.fragment())
 	}
 	return parameter
@@ -140,6 +161,19 @@ func (p *parser) routineBody() Source {
 		body.Start.Column++
 	}
 	return body
+}
+
+// ParseFunctionBody parses the body of a SQL function: a query, which it returns as a *Subquery, or an expression.
+func ParseFunctionBody(text string) (Expr, error) {
+	return parse(text, func(p *parser) Expr {
+		if p.at("SELECT") || p.at("WITH") {
+			return &Subquery{Place: p.place(), Query: p.query()}
+		}
+		if p.atBlock() {
+			p.unsupported("a block as the body of a function")
+		}
+		return p.expr()
+	})
 }
 
 // SetRights is EXECUTE AS CALLER or OWNER, as an action of ALTER PROCEDURE.

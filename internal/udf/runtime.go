@@ -123,6 +123,16 @@ type Session interface {
 	Execute(ctx context.Context, statement string, parameters []vector.Value) (*Table, error)
 }
 
+// StatementError is an error of Execute, with the SQLCODE and SQLSTATE that a script would see.
+type StatementError struct {
+	Err   error
+	Code  int64
+	State string
+}
+
+func (e *StatementError) Error() string { return e.Err.Error() }
+func (e *StatementError) Unwrap() error { return e.Err }
+
 // Table is the whole result of a statement or procedure. Every weight is 1.
 type Table struct {
 	Names   []string

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/syntax"
+	"github.com/dyntab/dyntab/internal/udf"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/planner/matrix"
 	"github.com/dyntab/dyntab/planner/plan"
@@ -20,6 +21,7 @@ type aggregateCall struct {
 	order    []sortKey
 	constant vector.Value
 	limit    int64
+	handler  *udf.Call
 	result   expr.Column
 }
 
@@ -28,14 +30,14 @@ func (c *aggregateCall) compute(p *pipeline) expr.Expr { panic(p.groups.refuse(c
 
 func (c *aggregateCall) same(other *aggregateCall) bool {
 	return c.function == other.function && c.distinct == other.distinct && c.constant == other.constant &&
-		c.limit == other.limit && c.result.Type == other.result.Type &&
+		c.limit == other.limit && (c.handler == nil || c.handler.Label() == other.handler.Label()) && c.result.Type == other.result.Type &&
 		slices.EqualFunc(c.args, other.args, sameValue) && sameOrder(c.order, other.order)
 }
 
 func (c *aggregateCall) lower(p *pipeline) plan.AggregateCall {
 	return plan.AggregateCall{
 		Function: c.function, Args: p.columns(c.args), Distinct: c.distinct, Order: p.sortKeys(c.order),
-		Constant: c.constant, Limit: c.limit, Result: c.result,
+		Constant: c.constant, Limit: c.limit, Handler: c.handler, Result: c.result,
 	}
 }
 

@@ -22,6 +22,7 @@ type block struct {
 	items      []*selectItem
 	aggregates []*aggregateCall
 	windows    []*windowCall
+	inlined    []inlinedCall
 	// keys are the expressions of GROUP BY. Each of sets lists positions in keys.
 	keys []expr.Expr
 	sets [][]int

@@ -3,7 +3,10 @@ package bind
 import (
 	"context"
 
+	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/routine"
+	"github.com/dyntab/dyntab/internal/udf"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/planner/plan"
 )
@@ -21,6 +24,15 @@ type Catalog interface {
 	// TableFunction binds a call of a table function that the library lacks, such
 	// as RESULT_SCAN. It returns nil and no error if it has none of that name.
 	TableFunction(name []string, args []Argument) (*Relation, error)
+}
+
+// FunctionCatalog is a Catalog that has users' functions.
+type FunctionCatalog interface {
+	Catalog
+	// Overloads returns the functions of a name, or nil.
+	Overloads(name []string) routine.Overloads
+	// Load returns a function that may be called, and the catalog that its SQL is read in.
+	Load(function *catalog.Object) (*udf.Function, Catalog, error)
 }
 
 // Argument is an argument of a table function. Its Name is "" if it was given by position.
@@ -83,11 +95,11 @@ type View struct {
 	Catalog Catalog
 }
 
-// Dependency is a table or view that a query reads, directly or through a view.
+// Dependency is a table, view or function that a query reads, directly or through a view.
 type Dependency struct {
 	ID   uint64
 	Name string
-	// IsView says that the object is a view, whose own sources are listed as well.
+	// IsView says that the object is a view or a function, whose own sources are listed as well.
 	IsView bool
 	// Boundary says that every use is inside DYNAMIC_TABLE_REFRESH_BOUNDARY.
 	Boundary bool

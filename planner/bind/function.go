@@ -18,6 +18,12 @@ var unsupportedFunctions = []string{"HLL_EXPORT", "HLL_IMPORT"}
 func (s *scope) function(call *syntax.Call) expr.Expr {
 	p, parts := at(call), s.parts(call.Name)
 	name := strings.Join(parts, ".")
+	if overloads := s.userFunctions(parts); overloads != nil {
+		return s.userFunction(call, overloads)
+	}
+	if isCortex(parts) {
+		panic(p.unsupported("the Cortex function " + name))
+	}
 	if function, _ := s.Library.Lookup(name); len(call.Named) > 0 && function.Parameters == nil {
 		panic(at(call.Named[0].Name).unsupported("a named argument of " + name))
 	}

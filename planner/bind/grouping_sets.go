@@ -43,7 +43,9 @@ func (b *block) setsWhere(test func(set []int) bool) []int {
 func (p *pipeline) padTotals(totals []int, keys []expr.Column, calls []plan.AggregateCall) {
 	set := keys[len(keys)-1]
 	for i, call := range calls {
-		if len(call.Args) == 0 {
+		if call.Function == plan.User {
+			calls[i].Order = []plan.SortKey{{Column: p.column(expr.True)}}
+		} else if len(call.Args) == 0 {
 			calls[i].Args = []expr.Column{p.column(expr.True)}
 		}
 	}

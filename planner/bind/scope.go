@@ -16,7 +16,7 @@ type scope struct {
 	*binder
 	catalog Catalog
 	ctes    *cte
-	// views are those being expanded, outermost first.
+	// views are the views and SQL functions being expanded, outermost first.
 	views []openView
 	// boundary is set inside DYNAMIC_TABLE_REFRESH_BOUNDARY.
 	boundary bool
@@ -31,7 +31,7 @@ type scope struct {
 	marks []*syntax.ColumnRef
 	// window is what a LAG or LEAD with no OVER means, inside CONDITIONAL_TRUE_EVENT.
 	window *syntax.Window
-	// lambdaParameters are those of the lambdas around the expression.
+	// lambdaParameters are those of the lambdas around the expression, and of the SQL function that it is in.
 	lambdaParameters map[string]expr.Expr
 }
 

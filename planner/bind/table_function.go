@@ -13,6 +13,12 @@ import (
 func (s *scope) tableFunction(left relation, ref *syntax.TableFunction) relation {
 	p, parts := at(ref.Call), s.parts(ref.Call.Name)
 	name := strings.Join(parts, ".")
+	if overloads := s.userTableFunctions(parts); overloads != nil {
+		return s.userTableFunction(left, ref, overloads)
+	}
+	if isCortex(parts) {
+		panic(p.unsupported("the Cortex function " + name))
+	}
 	refuseModifiers(p, name, modifiersOf(ref.Call), 0)
 	inner := s.over(left.fields)
 	if left.node == nil {

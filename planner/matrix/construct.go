@@ -7,52 +7,59 @@ type Construct uint8
 
 // The constructs, in the order of the documentation.
 const (
-	Scan                Construct = iota // a table in FROM
-	Values                               // VALUES, or a SELECT with no FROM
-	Projection                           // a select list
-	Filter                               // WHERE, HAVING or QUALIFY
-	InnerJoin                            // inner, cross and comma joins
-	OuterJoin                            // on equalities between the two sides only
-	OuterJoinNonEqual                    // on any other condition
-	Aggregate                            // GROUP BY, or aggregates without it
-	GroupingSets                         // ROLLUP, CUBE and GROUPING SETS
-	Percentile                           // see OfAggregate
-	Approximate                          // see OfAggregate
-	Sketch                               // see OfAggregate
-	AnyValue                             // see OfAggregate
-	Distinct                             // SELECT DISTINCT
-	UnionAll                             // UNION ALL
-	Union                                // UNION
-	Except                               // EXCEPT and MINUS
-	Intersect                            // INTERSECT
-	Window                               // with PARTITION BY
-	WindowNoPartition                    // without PARTITION BY
-	OrderBy                              // without LIMIT
-	Limit                                // LIMIT, TOP, FETCH and OFFSET
-	Subquery                             // outside FROM: IN, EXISTS, ANY, ALL and scalar
-	LateralSubquery                      // LATERAL (SELECT ...)
-	Flatten                              // FLATTEN
-	FlattenSeq                           // a reference to the SEQ column of a table function
-	TableFunction                        // any other table function that depends on its arguments alone
-	Pivot                                // over a fixed list
-	DynamicPivot                         // over ANY or a subquery
-	Unpivot                              // UNPIVOT
-	Recursion                            // a CTE that reads itself
-	Sample                               // SAMPLE and TABLESAMPLE
-	ClockInFilter                        // a clock function in WHERE, HAVING or QUALIFY
-	Clock                                // a clock function anywhere else
-	ClockAsConstant                      // a clock function where the plan needs a constant, as in NTILE
-	Volatile                             // RANDOM, UUID_STRING, ...
-	Sequence                             // NEXTVAL and SEQ1 to SEQ8
-	SessionContext                       // see OfSessionFunction
-	SessionIdentity                      // see OfSessionFunction
-	SessionVariable                      // $name, or a bind parameter
-	SystemSource                         // INFORMATION_SCHEMA, RESULT_SCAN, ...
-	FileSource                           // a stage, a file or a directory table
-	History                              // a stream, CHANGES, AT or BEFORE
-	AttachedSource                       // a table with no change log
-	FullUpstream                         // a FULL dynamic table with no derived key
-	FullUpstreamWithKey                  // a FULL dynamic table with a derived key or an immutable region
+	Scan                 Construct = iota // a table in FROM
+	Values                                // VALUES, or a SELECT with no FROM
+	Projection                            // a select list
+	Filter                                // WHERE, HAVING or QUALIFY
+	InnerJoin                             // inner, cross and comma joins
+	OuterJoin                             // on equalities between the two sides only
+	OuterJoinNonEqual                     // on any other condition
+	Aggregate                             // GROUP BY, or aggregates without it
+	GroupingSets                          // ROLLUP, CUBE and GROUPING SETS
+	Percentile                            // see OfAggregate
+	Approximate                           // see OfAggregate
+	Sketch                                // see OfAggregate
+	AnyValue                              // see OfAggregate
+	Distinct                              // SELECT DISTINCT
+	UnionAll                              // UNION ALL
+	Union                                 // UNION
+	Except                                // EXCEPT and MINUS
+	Intersect                             // INTERSECT
+	Window                                // with PARTITION BY
+	WindowNoPartition                     // without PARTITION BY
+	OrderBy                               // without LIMIT
+	Limit                                 // LIMIT, TOP, FETCH and OFFSET
+	Subquery                              // outside FROM: IN, EXISTS, ANY, ALL and scalar
+	LateralSubquery                       // LATERAL (SELECT ...)
+	Flatten                               // FLATTEN
+	FlattenSeq                            // a reference to the SEQ column of a table function
+	TableFunction                         // any other table function that depends on its arguments alone
+	SQLFunction                           // inlined, so the constructs of its body count too
+	SQLTableFunction                      // likewise
+	UserFunction                          // an IMMUTABLE scalar function with a handler
+	UserTableFunction                     // an IMMUTABLE table function with a handler
+	UserAggregate                         // IMMUTABLE
+	UserWindow                            // IMMUTABLE
+	VolatileUserFunction                  // of any kind, with a handler
+	Pivot                                 // over a fixed list
+	DynamicPivot                          // over ANY or a subquery
+	Unpivot                               // UNPIVOT
+	Recursion                             // a CTE that reads itself
+	Sample                                // SAMPLE and TABLESAMPLE
+	ClockInFilter                         // a clock function in WHERE, HAVING or QUALIFY
+	Clock                                 // a clock function anywhere else
+	ClockAsConstant                       // a clock function where the plan needs a constant, as in NTILE
+	Volatile                              // RANDOM, UUID_STRING, ...
+	Sequence                              // NEXTVAL and SEQ1 to SEQ8
+	SessionContext                        // see OfSessionFunction
+	SessionIdentity                       // see OfSessionFunction
+	SessionVariable                       // $name, or a bind parameter
+	SystemSource                          // INFORMATION_SCHEMA, RESULT_SCAN, ...
+	FileSource                            // a stage, a file or a directory table
+	History                               // a stream, CHANGES, AT or BEFORE
+	AttachedSource                        // a table with no change log
+	FullUpstream                          // a FULL dynamic table with no derived key
+	FullUpstreamWithKey                   // a FULL dynamic table with a derived key or an immutable region
 
 	constructCount
 )

@@ -102,6 +102,31 @@ var table = [constructCount]row{
 		name: "built-in table function other than FLATTEN", snowflake: Full,
 		reason: rowByRow, snowflakeReason: "Snowflake maintains LATERAL for FLATTEN only",
 	},
+	SQLFunction: {name: "SQL function", reason: "it is inlined, and its body is judged in its place"},
+	SQLTableFunction: {
+		name: "SQL table function", snowflake: Unsupported,
+		reason: "it is inlined, and its body is judged in its place", snowflakeReason: neverAllowed,
+		since: "Allowed in a full refresh.",
+	},
+	UserFunction: {name: "IMMUTABLE user function", reason: "it is called for the changed rows only"},
+	UserTableFunction: {
+		name: "IMMUTABLE user table function", reason: "only the rows or partitions that a change touches are run again",
+		since: "Any user table function means a full refresh.",
+	},
+	UserAggregate: {
+		name: "IMMUTABLE user aggregate", snowflake: Full,
+		reason:          "an insert extends the group's stored state, and a delete retracts from it or recomputes that group",
+		snowflakeReason: "Snowflake takes every user aggregate for VOLATILE",
+	},
+	UserWindow: {
+		name: "IMMUTABLE user window function", snowflake: Unsupported,
+		reason: "it is called for the frames that a change touches", snowflakeReason: "Snowflake has no user window functions",
+	},
+	VolatileUserFunction: {
+		name: "VOLATILE user function", dyntab: Full, snowflake: Full,
+		reason: "it is not declared IMMUTABLE, so a row's value cannot be computed again to retract it",
+		since:  "Incremental in the select list.",
+	},
 	Pivot: {
 		name: "PIVOT", snowflake: Unsupported,
 		reason: "with a fixed list it is an aggregate", snowflakeReason: neverAllowed,
@@ -137,7 +162,6 @@ var table = [constructCount]row{
 	Volatile: {
 		name: "non-deterministic function", dyntab: Full, snowflake: Full,
 		reason: "the value that a row was given cannot be computed again to retract it",
-		since:  "VOLATILE user functions are incremental in the select list; RANDOM and UUID_STRING are not.",
 	},
 	Sequence: {
 		name: "sequence", dyntab: Full, snowflake: Full,

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/udf"
 	"github.com/dyntab/dyntab/internal/vector"
 )
 
@@ -46,13 +47,14 @@ const (
 	MinHash                                 // an integer that is a hash
 	TopValues                               // any type
 	Mode                                    // any type; the smallest of the most frequent
+	User                                    // a Handler, which sees NULL arguments; it skips only the rows with a NULL in Order
 )
 
 func (f AggregateFunction) String() string {
 	return [...]string{
 		"COUNT", "SUM", "AVG", "MIN", "MAX", "FIRST", "VAR_SAMP", "VAR_POP", "COVAR_SAMP", "COVAR_POP", "CORR",
 		"BITAND_AGG", "BITOR_AGG", "BITXOR_AGG", "LISTAGG", "ARRAY_AGG", "OBJECT_AGG",
-		"PERCENTILE_CONT", "PERCENTILE_DISC", "HLL", "HLL_UNION", "MINHASH", "TOP_VALUES", "MODE",
+		"PERCENTILE_CONT", "PERCENTILE_DISC", "HLL", "HLL_UNION", "MINHASH", "TOP_VALUES", "MODE", "USER",
 	}[f]
 }
 
@@ -68,8 +70,10 @@ type AggregateCall struct {
 	// Constant is the separator or the fraction, for the functions that name it.
 	Constant vector.Value
 	// Limit, unless 0, is the most elements that ArrayAgg keeps.
-	Limit  int64
-	Result expr.Column
+	Limit int64
+	// Handler is set for User. In a WindowCall it may be a window function.
+	Handler *udf.Call
+	Result  expr.Column
 }
 
 // Columns implements Node.

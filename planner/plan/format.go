@@ -64,6 +64,9 @@ func (f *formatter) describe(node Node) string {
 	case *Expand:
 		return fmt.Sprintf("expand %s(%s) %v", n.Call.Name, list(n.Call.Args, f.expr), n.Results) +
 			clause("as", f.columns(n.Output)) + clause("keep", f.columns(n.Keep))
+	case *PartitionExpand:
+		return fmt.Sprintf("expand partitions %s(%s)", n.Call.Label(), f.columns(n.Args)) + f.over(n.Partition, n.Order) +
+			clause("as", f.columns(n.Output)) + clause("keep", f.columns(n.KeptAtEnd))
 	case *Join:
 		return f.join(n)
 	case *Aggregate:
@@ -143,7 +146,11 @@ func (f *formatter) aggregate(call AggregateCall) string {
 	if call.Limit != 0 {
 		args += fmt.Sprint(" limit ", call.Limit)
 	}
-	return fmt.Sprintf("%s(%s) as %s", call.Function, args, f.column(call.Result))
+	name := call.Function.String()
+	if call.Handler != nil {
+		name = call.Handler.Label()
+	}
+	return fmt.Sprintf("%s(%s) as %s", name, args, f.column(call.Result))
 }
 
 func (f *formatter) window(call WindowCall) string {

@@ -97,6 +97,11 @@ func mapExprs(node plan.Node, m exprMapper) plan.Node {
 	case *plan.Expand:
 		call := edited(n.Call, func(c *expr.TableCall) { c.Args = mapped(c.Args, m) })
 		return edited(n, func(c *plan.Expand) { c.Call, c.Keep = call, mapped(n.Keep, m.column) })
+	case *plan.PartitionExpand:
+		return edited(n, func(c *plan.PartitionExpand) {
+			c.Partition, c.Order = mapped(n.Partition, m.column), mapped(n.Order, m.sortKey)
+			c.Args, c.KeptAtEnd = mapped(n.Args, m.column), mapped(n.KeptAtEnd, m.column)
+		})
 	case *plan.Join:
 		return edited(n, func(c *plan.Join) {
 			c.Keys = mapped(n.Keys, func(key plan.JoinKey) plan.JoinKey {

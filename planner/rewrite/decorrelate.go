@@ -173,13 +173,15 @@ func (o *optimizer) liftThroughGroups(node plan.Node, outer columnSet) (plan.Nod
 	return groupAlsoBy(node.WithInputs([]plan.Node{input}), keys), predicates, true
 }
 
-// groupAlsoBy makes an Aggregate, TopK or Window work apart for each value of more columns.
+// groupAlsoBy makes a node that has groups or partitions work apart for each value of more columns.
 func groupAlsoBy(node plan.Node, columns []expr.Column) plan.Node {
 	switch n := node.(type) {
 	case *plan.Aggregate:
 		return edited(n, func(c *plan.Aggregate) { c.Keys = distinctColumns(columns, n.Keys) })
 	case *plan.TopK:
 		return edited(n, func(c *plan.TopK) { c.Partition = distinctColumns(columns, n.Partition) })
+	case *plan.PartitionExpand:
+		return edited(n, func(c *plan.PartitionExpand) { c.Partition = distinctColumns(columns, n.Partition) })
 	default:
 		return edited(node.(*plan.Window), func(c *plan.Window) { c.Partition = distinctColumns(columns, c.Partition) })
 	}
@@ -189,8 +191,15 @@ func groupAlsoBy(node plan.Node, columns []expr.Column) plan.Node {
 // pick. Where there is none they are the results for no rows, so that COUNT is 0 and not NULL.
 func (o *optimizer) joinTotals(left plan.Node, grouped *plan.Aggregate, predicates []expr.Expr) plan.Node {
 	items, calls := plan.PassThrough(left.Columns()), slices.Clone(grouped.Calls)
-	for i, call := range calls {
+	for i, call := range grouped.Calls {
 		item := plan.Item{Column: call.Result, Expr: call.Result}
+		if call.Handler != nil {
+			// It may give NULL for some rows, so only a count tells that there were none.
+			count := plan.AggregateCall{Function: plan.Count, Result: o.maker.New("ROWS", vector.IntegerType)}
+			calls = append(calls, count)
+			calls[i].Result = o.maker.New(call.Result.Name, call.Result.Type)
+			item.Expr = &expr.CaseExpr{Whens: []expr.When{{Condition: expr.IsNull(count.Result), Result: call.Handler.ForNoRows()}}, Else: calls[i].Result}
+		}
 		if empty, ok := resultForNoRows(call); ok {
 			calls[i].Result = o.maker.New(call.Result.Name, call.Result.Type)
 			item.Expr = &expr.CoalesceExpr{Args: []expr.Expr{calls[i].Result, expr.Constant(empty)}}

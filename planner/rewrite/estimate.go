@@ -70,7 +70,7 @@ func estimateWithin(node plan.Node, depth int) estimate {
 			return estimate{min(inputs[0].rows, float64(n.Count)+1), inputs[0].unfiltered}
 		}
 		return inputs[0].scaled(min(1, float64(n.Count)/rowsPerGroup))
-	case *plan.Expand:
+	case *plan.Expand, *plan.PartitionExpand:
 		return inputs[0].scaled(rowsPerExpansion)
 	case *plan.Union:
 		var sum estimate

@@ -36,8 +36,12 @@ func isSafeNode(node plan.Node) bool {
 		return every(n.Call.Args, isLiteral)
 	case *plan.Aggregate:
 		return every(n.Calls, func(call plan.AggregateCall) bool {
-			return call.Function != plan.ObjectAgg && call.Function != plan.HLLUnion
+			return call.Function != plan.ObjectAgg && call.Function != plan.HLLUnion && call.Handler == nil
 		})
+	case *plan.PartitionExpand:
+		return false
+	case *plan.Window:
+		return every(n.Calls, func(call plan.WindowCall) bool { return call.Aggregate == nil || call.Aggregate.Handler == nil })
 	default:
 		return every(exprsOf(node), isSafe)
 	}

@@ -41,6 +41,8 @@ func (o *optimizer) push(node plan.Node, predicates []expr.Expr) plan.Node {
 			return o.push(top, rest)
 		}
 		return o.pushBelow(n, predicates, setOf(n.Partition).covers)
+	case *plan.PartitionExpand:
+		return o.pushBelow(n, predicates, safeOver(n.Partition))
 	case *plan.TopK:
 		return o.pushBelow(n, predicates, safeOver(n.Partition))
 	}

@@ -28,6 +28,9 @@ func (w ddlWriter) script(object *catalog.Object) string {
 	statements := []string{w.statement(object)}
 	for _, kind := range []catalog.Kind{catalog.KindSchema, catalog.KindSequence, catalog.KindProcedure, catalog.KindFileFormat, catalog.KindStage, catalog.KindTable, catalog.KindPipe} {
 		children := w.definitions.Children(object.ID, kind)
+		if kind == catalog.KindTable {
+			children = append(children, w.definitions.Children(object.ID, catalog.KindFunction)...)
+		}
 		slices.SortFunc(children, func(a, b *catalog.Object) int {
 			return cmp.Or(cmp.Compare(queryRank(a), queryRank(b)), cmp.Compare(a.ID, b.ID))
 		})
@@ -43,7 +46,7 @@ func (w ddlWriter) script(object *catalog.Object) string {
 
 // queryRank puts an object that has a query after those that have none.
 func queryRank(object *catalog.Object) int {
-	if object.View != nil || object.Dynamic != nil || object.Stream != nil {
+	if object.View != nil || object.Dynamic != nil || object.Stream != nil || object.Routine != nil && object.Routine.Language == "SQL" {
 		return 1
 	}
 	return 0
@@ -59,6 +62,8 @@ func (w ddlWriter) statement(object *catalog.Object) string {
 	add(object.Session != 0, "temporary")
 	add(object.Transient && object.Session == 0 && (object.Table != nil || object.Kind.Container() != catalog.KindSchema), "transient")
 	add(object.View != nil && object.View.Secure || object.Routine != nil && object.Routine.Secure, "secure")
+	add(object.Routine != nil && object.Routine.Aggregate, "aggregate")
+	add(object.Routine != nil && object.Routine.Window, "window")
 	words = append(words, either(object.Kind == catalog.KindTable, "TABLE", string(object.Kind)), w.name(object))
 	if object.Routine != nil {
 		words[len(words)-1] += routineHeader(object.Routine)
@@ -88,7 +93,7 @@ func (w ddlWriter) statement(object *catalog.Object) string {
 	add(object.Comment != "", "comment = %s", syntax.QuoteString(object.Comment))
 	switch {
 	case object.Routine != nil:
-		words = append(words, "as", quotedBody(object.Routine.Body))
+		add(object.Routine.Body != "", "as %s", quotedBody(object.Routine.Body))
 	case object.Task != nil:
 		words = append(words, w.taskClauses(object)...)
 	case object.View != nil:

@@ -20,8 +20,8 @@ func Description(object *catalog.Object) Listing {
 		return fileDescription(object.Kind)
 	case catalog.KindUser:
 		return Listings[syntax.UserObject]
-	case catalog.KindProcedure:
-		return Listing{Headings: "property, value", Kinds: procedureKinds, rows: describedRoutine}
+	case catalog.KindProcedure, catalog.KindFunction:
+		return Listing{Headings: "property, value", Kinds: []catalog.Kind{object.Kind}, rows: describedRoutine}
 	case catalog.KindTask:
 		return taskListing
 	case catalog.KindStream:

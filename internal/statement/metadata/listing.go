@@ -75,6 +75,7 @@ var Listings = map[syntax.ObjectKind]Listing{
 		Headings: "name, database_name, schema_name, next_value NUMBER, interval NUMBER, created_on TIMESTAMP, owner, comment, owner_role_type, ordered",
 		rows:     sequenceRecords},
 	syntax.ProcedureObject: procedureListing,
+	syntax.FunctionObject:  functionListing,
 	syntax.TaskObject:      taskListing,
 	syntax.WarehouseObject: {Kinds: []catalog.Kind{catalog.KindWarehouse},
 		Headings: "name, state, type, size, running NUMBER, queued NUMBER, is_default, is_current, auto_suspend, auto_resume, created_on TIMESTAMP, updated_on TIMESTAMP, owner, comment",

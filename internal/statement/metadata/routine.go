@@ -19,6 +19,15 @@ var (
 	procedureView = Listing{Kinds: procedureKinds, rows: routineRecords,
 		Headings: `PROCEDURE_CATALOG, PROCEDURE_SCHEMA, PROCEDURE_NAME, PROCEDURE_OWNER, ARGUMENT_SIGNATURE, DATA_TYPE,
 		PROCEDURE_LANGUAGE, PROCEDURE_DEFINITION` + historyHeadings}
+
+	functionKinds = []catalog.Kind{catalog.KindFunction}
+
+	functionListing = Listing{Kinds: functionKinds, rows: routineRecords,
+		Headings: procedureListing.Headings + ", is_external_function, language"}
+
+	functionView = Listing{Kinds: functionKinds, rows: routineRecords,
+		Headings: `FUNCTION_CATALOG, FUNCTION_SCHEMA, FUNCTION_NAME, FUNCTION_OWNER, ARGUMENT_SIGNATURE, DATA_TYPE,
+		FUNCTION_LANGUAGE, FUNCTION_DEFINITION, VOLATILITY, IS_NULL_CALL` + historyHeadings}
 )
 
 func routineRecords(in *Inspector, object *catalog.Object) ([]Record, error) {
@@ -32,10 +41,12 @@ func routineRecords(in *Inspector, object *catalog.Object) ([]Record, error) {
 	})
 	row, kind := in.recordOf(object), string(object.Kind)
 	return []Record{row.with(Record{
-		"is_builtin": "N", "is_aggregate": "N", "is_ansi": "N", "valid_for_clustering": "N", "catalog_name": row["database_name"],
+		"is_builtin": "N", "is_aggregate": yOrN(routine.Aggregate), "is_ansi": "N", "valid_for_clustering": "N", "catalog_name": row["database_name"],
 		"min_num_arguments": required, "max_num_arguments": len(routine.Parameters), "is_table_function": yOrN(routine.ReturnsTable),
 		"arguments":   object.Name + kinds + " RETURN " + resultText(routine, func(t vector.Type) string { return t.Kind.String() }),
 		"description": cmp.Or(object.Comment, "user-defined "+kind), "is_secure": yOrN(routine.Secure),
+		"is_external_function": "N", "language": routine.Language,
+		"volatility": either(routine.Immutable, "IMMUTABLE", "VOLATILE"), "is_null_call": either(routine.Strict, "NO", "YES"),
 
 		kind + "_catalog": row["database_name"], kind + "_schema": row["schema_name"], kind + "_name": object.Name,
 		kind + "_owner": object.Owner, kind + "_language": routine.Language, kind + "_definition": in.bodyOf(object),
@@ -64,7 +75,37 @@ func describedRoutine(in *Inspector, object *catalog.Object) ([]Record, error) {
 		add("execute as", either(routine.AsCaller, "CALLER", "OWNER"))
 	}
 	add("body", in.bodyOf(object))
+	if !in.IsSecret(object) {
+		for _, clause := range handlerClauses(routine) {
+			add(clause.name, clause.value)
+		}
+	}
 	return rows, nil
+}
+
+// handlerClause is a clause that says where a handler is, with its value as DESCRIBE and as DDL spell it.
+type handlerClause struct{ name, value, sql string }
+
+func handlerClauses(routine *catalog.Routine) (clauses []handlerClause) {
+	text := func(name, value string) {
+		if value != "" {
+			clauses = append(clauses, handlerClause{name, value, syntax.QuoteString(value)})
+		}
+	}
+	list := func(name string, values []string) {
+		var quoted []string
+		for _, value := range values {
+			quoted = append(quoted, syntax.QuoteString(value))
+		}
+		if items := strings.Join(quoted, ","); items != "" {
+			clauses = append(clauses, handlerClause{name, "[" + items + "]", "(" + items + ")"})
+		}
+	}
+	list("imports", routine.Imports)
+	text("handler", routine.Handler)
+	text("runtime_version", routine.RuntimeVersion)
+	list("packages", routine.Packages)
+	return clauses
 }
 
 // joined spells parameters as a list in parentheses.
@@ -90,11 +131,18 @@ func resultText(routine *catalog.Routine, spell func(vector.Type) string) string
 // routineHeader returns what follows the name in CREATE PROCEDURE or FUNCTION, up to the options.
 func routineHeader(routine *catalog.Routine) string {
 	parameters := joined(routine.Parameters, func(p catalog.Parameter) string {
-		return syntax.QuoteName(p.Name) + " " + p.Type.String() + either(p.Default != "", " default "+p.Default, "")
+		return syntax.QuoteName(p.Name) + " " + p.Type.String() + either(p.Constant, " constant", "") + either(p.Default != "", " default "+p.Default, "")
 	})
+	if routine.Variadic {
+		parameters = strings.TrimSuffix(parameters, ")") + either(routine.Parameters == nil, "...)", ", ...)")
+	}
+	var clauses strings.Builder
+	for _, clause := range handlerClauses(routine) {
+		clauses.WriteString(" " + clause.name + " = " + clause.sql)
+	}
 	return parameters + " returns " + resultText(routine, vector.Type.String) + either(routine.NotNull, " not null", "") +
 		" language " + routine.Language + either(routine.Strict, " strict", "") + either(routine.Immutable, " immutable", "") +
-		either(routine.AsCaller, " execute as caller", "")
+		either(routine.AsCaller, " execute as caller", "") + clauses.String()
 }
 
 func quotedBody(body string) string {
