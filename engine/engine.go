@@ -34,6 +34,8 @@ type Options struct {
 	Dialect Dialect
 	// Handlers are the code of the functions in LANGUAGE GO, by the name that HANDLER gives.
 	Handlers map[string]Handler
+	// Python is the interpreter that runs Python handlers. Without one it is $DYNTAB_PYTHON, or else python3 on PATH.
+	Python string
 	// Logger may be nil, for silence.
 	Logger *slog.Logger
 }
@@ -57,6 +59,7 @@ func Open(options Options) (*DB, error) {
 		ManualClock:    options.ManualClock,
 		MemoryBudget:   options.MemoryBudget,
 		CheckRefreshes: options.CheckRefreshes,
+		Python:         options.Python,
 		Logger:         options.Logger,
 		Go:             goRuntime(options.Handlers),
 		Library:        borrowed.Library(),

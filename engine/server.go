@@ -20,6 +20,9 @@ type ServerOptions struct {
 	// TLS, unless nil, is offered to clients. With RequireTLS, those that decline it are refused.
 	TLS        *tls.Config
 	RequireTLS bool
+	// AllowPython lets administrators create Python routines, which are not sandboxed. Without
+	// it the database neither creates nor runs any, for any connection, while it is served.
+	AllowPython bool
 	// Ready, unless nil, is called once clients may connect.
 	Ready func()
 }
@@ -36,6 +39,7 @@ func (db *DB) Serve(ctx context.Context, listener net.Listener, options ServerOp
 	if options.RequireTLS && options.TLS == nil {
 		return sqlerr.New(sqlerr.Invalid, "TLS cannot be required without a certificate")
 	}
+	defer db.instance.GuardPython(options.AllowPython)()
 	if options.Ready != nil {
 		options.Ready()
 	}

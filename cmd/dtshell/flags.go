@@ -29,11 +29,13 @@ Flags:
   --clock TIME      use a manual clock that starts at TIME, such as '2026-01-01 00:00:00'
   --dialect NAME    the dialect that connections start in: snowflake (the default) or mysql
   --memory SIZE     the budget for caches and operators together, such as 512MiB
+  --python PATH     the interpreter for Python handlers; $DYNTAB_PYTHON or python3 by default
   --version         print the version
   --help            print this text
 
 Flags of dtshell serve, beside those:
   --listen ADDRESS  127.0.0.1:3306 by default; any but loopback needs a password for root
+  --allow-python    run Python handlers, which are not sandboxed; only administrators create them
   --tls-cert FILE   offer TLS with this PEM certificate
   --tls-key FILE    the certificate's private key
   --require-tls     refuse clients that do not use TLS
@@ -57,6 +59,7 @@ On a terminal the shell is interactive. Enter .help for its commands, which scri
 Environment:
   NO_COLOR          turns colour off
   DTSHELL_HISTORY   the history file (~/.dtshell_history); if empty, none is kept
+  DYNTAB_PYTHON     the interpreter for Python handlers, unless --python names one
   DTSHELL_ROOT_PASSWORD
                     the password that dtshell serve gives root
 
@@ -80,6 +83,7 @@ func parseShellFlags(args []string, more ...func(*flag.FlagSet)) (parsed shellFl
 		define(flags)
 	}
 	flags.StringVar(&parsed.database.Dir, "db", "", "")
+	flags.StringVar(&parsed.database.Python, "python", "", "")
 	flags.BoolVar(&parsed.keepGoing, "keep-going", false, "")
 	flags.BoolVar(&parsed.version, "version", false, "")
 	flags.Func("c", "", func(text string) error {

@@ -26,6 +26,7 @@ type serverFlags struct {
 	listen, metrics  string
 	certificate, key string
 	requireTLS       bool
+	allowPython      bool
 }
 
 func (f *serverFlags) define(flags *flag.FlagSet) {
@@ -39,6 +40,7 @@ func (f *serverFlags) define(flags *flag.FlagSet) {
 	}
 	flags.StringVar(&f.certificate, "tls-cert", "", "")
 	flags.StringVar(&f.key, "tls-key", "", "")
+	flags.BoolVar(&f.allowPython, "allow-python", false, "")
 	flags.BoolVar(&f.requireTLS, "require-tls", false, "")
 }
 
@@ -67,6 +69,7 @@ func runServer(ctx context.Context, args []string, std streams) error {
 	if err != nil {
 		return err
 	}
+	options.AllowPython = server.allowPython
 	flags.database.Logger = slog.New(slog.NewTextHandler(std.err, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	return runScripts(ctx, flags, std, func(db *engine.DB) error {
 		ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)

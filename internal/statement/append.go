@@ -17,15 +17,23 @@ type Feed func(ctx context.Context, width int, insert func([]vector.Value) error
 
 // Append is an INSERT whose rows come from feed, which it calls at most once. With no columns, the rows have all.
 func (s *Session) Append(ctx context.Context, table string, columns []string, feed Feed) (*Result, error) {
-	parts, err := parseName(table)
+	request, err := appendRequest(table, columns, feed)
 	if err != nil {
 		return nil, err
+	}
+	return s.Execute(ctx, request)
+}
+
+func appendRequest(table string, columns []string, feed Feed) (Request, error) {
+	parts, err := parseName(table)
+	if err != nil {
+		return Request{}, err
 	}
 	insert := &syntax.Insert{Table: syntax.Name{Parts: parts}}
 	for _, column := range columns {
 		parts, err := parseName(column)
 		if err != nil || len(parts) > 1 {
-			return nil, sqlerr.New(sqlerr.Invalid, "'%s' is not a valid name for a column", column)
+			return Request{}, sqlerr.New(sqlerr.Invalid, "'%s' is not a valid name for a column", column)
 		}
 		insert.Columns = append(insert.Columns, syntax.Ident{Name: parts[0]})
 	}
@@ -37,7 +45,7 @@ func (s *Session) Append(ctx context.Context, table string, columns []string, fe
 		fed = true
 		return feed(ctx, width, insert)
 	}
-	return s.Execute(ctx, Request{Statement: insert, feed: once})
+	return Request{Statement: insert, feed: once}, nil
 }
 
 func (x *execution) appendTo(table *catalog.Object, listed []syntax.Ident) (*Result, error) {

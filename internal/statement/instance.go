@@ -23,6 +23,7 @@ import (
 	"github.com/dyntab/dyntab/internal/stream"
 	"github.com/dyntab/dyntab/internal/task"
 	"github.com/dyntab/dyntab/internal/udf"
+	"github.com/dyntab/dyntab/internal/udf/python"
 	"github.com/dyntab/dyntab/internal/warehouse"
 	"github.com/dyntab/dyntab/refresh"
 	"github.com/dyntab/dyntab/storage"
@@ -43,6 +44,8 @@ type Options struct {
 	Library *expr.Library
 	// Go runs the functions in LANGUAGE GO. Nil means that there are no handlers.
 	Go udf.Runtime
+	// Python is the interpreter for Python handlers, or "" for the default.
+	Python string
 	// Logger may be nil, for silence.
 	Logger *slog.Logger
 	// CheckRefreshes compares each incrementally refreshed table with its recomputed
@@ -58,6 +61,7 @@ type Instance struct {
 	clock          clock.Clock
 	library        *expr.Library
 	goHandlers     udf.Runtime
+	python         *python.Runtime
 	agenda         *agenda.Agenda
 	tasks          *task.Scheduler
 	pools          *warehouse.Pools
@@ -70,6 +74,8 @@ type Instance struct {
 	unverified sync.Map
 	// lastLabel numbers transactions, from a random start so that those of an earlier run differ.
 	lastLabel atomic.Uint32
+	// pythonGuards counts the servers that leave Python to administrators.
+	pythonGuards atomic.Int32
 	// attached has each Attachment, by name.
 	attached sync.Map
 
@@ -104,7 +110,9 @@ func Open(options Options) (_ *Instance, err error) {
 		return nil, err
 	}
 	manual.AdvanceTo(in.store.Time())
+	in.python = in.newPython(options.Python, logger)
 	if err := in.start(logger); err != nil {
+		in.python.Close()
 		return nil, errors.Join(err, in.store.Close())
 	}
 	in.running, in.stop = context.WithCancel(context.Background())
@@ -141,7 +149,7 @@ func (in *Instance) start(logger *slog.Logger) error {
 	}
 	in.agenda = in.newAgenda()
 	if len(entries) > 0 {
-		return in.dropTemporary(func(catalog.SessionID) bool { return true })
+		return errors.Join(in.dropTemporary(func(catalog.SessionID) bool { return true }), in.sweepImports())
 	}
 	return in.editCatalog(func(edit *catalog.Edit) error {
 		now := in.clock.Now()
@@ -224,6 +232,7 @@ func (in *Instance) Close() error {
 		err = errors.Join(err, sessions[id].Close())
 	}
 	in.agenda.Wait()
+	in.python.Close()
 	return errors.Join(err, in.store.Close())
 }
 

@@ -23,6 +23,8 @@ func (x *execution) runtime(language string) (udf.Runtime, error) {
 	switch {
 	case language == "JAVASCRIPT":
 		return javascript.Runtime, nil
+	case language == "PYTHON":
+		return x.instance.python, nil
 	case language == "GO" && x.instance.goHandlers != nil:
 		return x.instance.goHandlers, nil
 	default:
@@ -34,6 +36,9 @@ func (x *execution) runtime(language string) (udf.Runtime, error) {
 func (x *execution) checkLanguage(statement *syntax.CreateRoutine) error {
 	if statement.Language == "SQL" {
 		return nil
+	}
+	if statement.Language == "PYTHON" {
+		return sqlerr.Locate(x.mayCreatePython(), statement.Pos())
 	}
 	// Anyone else could get past the grants on a function by making another with the same handler.
 	if statement.Language == "GO" && !x.rights.IsAdministrator() {

@@ -37,6 +37,9 @@ func (x *execution) createRoutine(statement *syntax.CreateRoutine) (*Result, err
 		if err := x.setOptions(c.object, options); err != nil {
 			return err
 		}
+		if err := x.keepImports(c.object); err != nil {
+			return err
+		}
 		body, err := x.checkBody(c, statement)
 		if err != nil {
 			return err

@@ -8,6 +8,8 @@ import (
 	"os/exec"
 )
 
-func startGroup(*exec.Cmd) error { return errors.New("Python handlers need Linux, macOS or another Unix") }
+func startGroup(*exec.Cmd) error {
+	return errors.New("Python handlers need Linux, macOS or another Unix")
+}
 
 func killGroup(leader *os.Process) { _ = leader.Kill() }

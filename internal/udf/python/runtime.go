@@ -22,7 +22,9 @@ import (
 const InterpreterVariable = "DYNTAB_PYTHON"
 
 // Interpreter returns the program to run for a setting, which may be "".
-func Interpreter(setting string) string { return cmp.Or(setting, os.Getenv(InterpreterVariable), "python3") }
+func Interpreter(setting string) string {
+	return cmp.Or(setting, os.Getenv(InterpreterVariable), "python3")
+}
 
 // Options say how to run workers.
 type Options struct {

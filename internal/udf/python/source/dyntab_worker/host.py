@@ -24,7 +24,7 @@ class Host:
             self._channel.send(Message({"ask": question, **details}, columns))
             answer = self._channel.receive()
         if "error" in answer.header:
-            raise SnowparkSQLException(answer.header["error"])
+            raise SnowparkSQLException(answer.header["error"], answer.header["code"])
         return answer
 
     def close(self) -> None:

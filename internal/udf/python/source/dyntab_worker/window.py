@@ -39,7 +39,10 @@ def _run_vectorized(call: Call) -> Column:
     frame_of_row = order[np.minimum(np.searchsorted(currents[order], np.arange(call.rows)), len(currents) - 1)]
 
     class Frames(BaseIndexer):
-        def get_window_bounds(self, *_: Any, **__: Any) -> tuple[Any, Any]:
+        # pandas insists on these names.
+        def get_window_bounds(
+            self, num_values: Any = 0, min_periods: Any = None, center: Any = None, closed: Any = None, step: Any = None
+        ) -> tuple[Any, Any]:
             return starts[frame_of_row], ends[frame_of_row]
 
     rows = call.frame(call.names)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -30,10 +32,10 @@ class AsyncJob:
         return str(self._session._host.ask("status", name=self.query_id).header["status"])
 
     def is_done(self) -> bool:
-        return bool(self._session._host.ask("status", name=self.query_id).header["done"])
+        return self.status() not in ("QUEUED", "RUNNING")
 
     def is_failed(self) -> bool:
-        return bool(self._session._host.ask("status", name=self.query_id).header["failed"])
+        return self.status() in ("FAILED_WITH_ERROR", "ABORTED")
 
     def cancel(self) -> None:
         self._session._host.ask("cancel", name=self.query_id)
@@ -43,10 +45,10 @@ class AsyncJob:
         form = _FORMS.get((result_type or self._result_type).lower())
         if not form:
             raise ValueError(f"unknown result_type '{result_type}'; the types are {', '.join(_FORMS)}")
-        # The engine waits only briefly each time, so other threads get their turn with the session.
-        while not (answer := self._session._host.ask("wait", name=self.query_id)).header["done"]:
-            pass
-        return form(Result(answer))
+        # A wait in the engine would keep the session from other threads. One thread is always the worker's own.
+        while threading.active_count() > 2 and not self.is_done():
+            time.sleep(0.005)
+        return form(Result(self._session._host.ask("wait", name=self.query_id)))
 
     def to_df(self) -> DataFrame:
         self.result("no_result")

@@ -10,6 +10,10 @@ class SnowparkClientException(Exception):
 class SnowparkSQLException(SnowparkClientException):
     """A statement has failed."""
 
+    def __init__(self, message: str, sql_error_code: int | None = None) -> None:
+        super().__init__(message)
+        self.sql_error_code = sql_error_code
+
 
 class SnowparkSessionException(SnowparkClientException):
     """There is no session to use."""

@@ -47,24 +47,16 @@ class DataFrameReader:
 
     def _read(self, path: str, kind: str, infers: bool) -> DataFrame:
         settings = {key: value for key, value in self._options.items() if key not in ("INFER_SCHEMA", "PATTERN")}
-        location, name = _sql.literal(_sql.staged(path)), _sql.temporary_name("FILE_FORMAT")
-        if settings.pop("PARSE_HEADER", False):
-            settings["PARSE_HEADER" if infers else "SKIP_HEADER"] = True if infers else 1
-        self._create_format(name, kind, settings)
-        fields = [(field.name, field.datatype.sql) for field in self._schema or ()]
-        if infers and not fields:
-            inferred = f"TABLE(INFER_SCHEMA(LOCATION => {location}, FILE_FORMAT => '{name}'))"
-            found = self._session.sql(f"SELECT column_name, type FROM {inferred} ORDER BY order_id").collect()
-            fields = [(_sql.quote(column), to) for column, to in found]
-        if settings.pop("PARSE_HEADER", False):
-            self._create_format(name, kind, {**settings, "SKIP_HEADER": 1})
+        clauses = [f"PATTERN => {_sql.literal(self._options['PATTERN'])}"] if "PATTERN" in self._options else []
+        if self._schema and settings.pop("PARSE_HEADER", False):
+            settings["SKIP_HEADER"] = 1
+        if self._schema or not infers or kind == "CSV":
+            clauses.append(f"FILE_FORMAT => (TYPE = {kind} {_sql.options(settings)})")
+        else:  # The engine finds the columns of documents only in a format that it has detected.
+            clauses += [f"{key} => {_sql.literal(value)}" for key, value in settings.items()]
         items = []
-        for position, (column, to) in enumerate(fields, 1):
-            value = f"${position}" if kind == "CSV" else f"GET_IGNORE_CASE($1, {_sql.literal(_sql.identifier(column))})"
-            items.append(f"{value}::{to} AS {_sql.quote(_sql.identifier(column))}")
-        pattern = f", PATTERN => {_sql.literal(self._options['PATTERN'])}" if "PATTERN" in self._options else ""
-        selected = ", ".join(items) or '$1 AS "$1"'
-        return self._session.sql(f"SELECT {selected} FROM {location} (FILE_FORMAT => '{name}'{pattern})")
-
-    def _create_format(self, name: str, kind: str, settings: Mapping[str, Any]) -> None:
-        self._session.sql(f"CREATE OR REPLACE TEMPORARY FILE FORMAT {name} TYPE = {kind} {_sql.options(settings)}").collect()
+        for position, field in enumerate(self._schema or (), 1):
+            value = f"${position}" if kind == "CSV" else f"GET_IGNORE_CASE($1, {_sql.literal(_sql.identifier(field.name))})"
+            items.append(f"{value}::{field.datatype.sql} AS {_sql.quote(_sql.identifier(field.name))}")
+        options = f"({', '.join(clauses)})" if clauses else ""
+        return self._session.sql(f"SELECT {', '.join(items) or '*'} FROM {_sql.literal(_sql.staged(path))} {options}")

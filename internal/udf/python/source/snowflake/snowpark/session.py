@@ -125,7 +125,16 @@ class Session:
         if auto_create_table and (overwrite or not self._has_table(name)):
             declared = ", ".join(f"{n} {types._from_sql(column.type).sql}" for n, column in zip(names, encoded, strict=True))
             self._execute(Query(f"CREATE {'OR REPLACE' if overwrite else ''} {table_type} TABLE {name} ({declared})"))
-        self._host.ask("insert", encoded, name=name, fields=names, overwrite=overwrite)
+        if not overwrite or auto_create_table:
+            self._host.ask("insert", encoded, name=name, fields=names)
+        else:  # The old rows go only once the new ones have proved to fit.
+            staging = _sql.temporary_name("TABLE")
+            self._execute(Query(f"CREATE TEMPORARY TABLE {staging} AS SELECT {', '.join(names)} FROM {name} LIMIT 0"))
+            try:
+                self._host.ask("insert", encoded, name=staging, fields=names)
+                self._execute(Query(f"INSERT OVERWRITE INTO {name} ({', '.join(names)}) SELECT * FROM {staging}"))
+            finally:
+                self._execute(Query(f"DROP TABLE {staging}"))
         return self.table(name)
 
     def _current(self, what: str) -> str | None:

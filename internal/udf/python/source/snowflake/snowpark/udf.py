@@ -20,9 +20,18 @@ from snowflake.snowpark import _sql, types
 from snowflake.snowpark.column import Column, as_column, call
 
 _ANNOTATIONS: dict[Any, str] = {
-    bool: "BOOLEAN", int: "INT", float: "FLOAT", decimal.Decimal: "NUMBER(38, 18)", str: "VARCHAR", bytes: "BINARY",
-    datetime.date: "DATE", datetime.time: "TIME", datetime.datetime: "TIMESTAMP_NTZ",
-    list: "ARRAY", dict: "OBJECT", types.Variant: "VARIANT",
+    bool: "BOOLEAN",
+    int: "INT",
+    float: "FLOAT",
+    decimal.Decimal: "NUMBER(38, 18)",
+    str: "VARCHAR",
+    bytes: "BINARY",
+    datetime.date: "DATE",
+    datetime.time: "TIME",
+    datetime.datetime: "TIMESTAMP_NTZ",
+    list: "ARRAY",
+    dict: "OBJECT",
+    types.Variant: "VARIANT",
 }
 
 
