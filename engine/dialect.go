@@ -19,6 +19,16 @@ const (
 	MySQL
 )
 
+// Dialect returns the SQL that the connection speaks now.
+func (c *Conn) Dialect() Dialect {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.session.statements.SpeaksMySQL() {
+		return MySQL
+	}
+	return Snowflake
+}
+
 type dialectKey struct{}
 
 // WithDialect makes the statements that run under a context speak a dialect, whatever their connection's is.

@@ -2,9 +2,11 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"encoding/hex"
 	"errors"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -52,6 +54,8 @@ func (s *session) answer(ctx *sql.Context, text string, parameters []vector.Valu
 	case *ast.Explain:
 		parsed.Plan = true // Otherwise the executor gives a row of placeholders, which do not fit their types.
 		return s.execute(ctx, text, parsed, parameters)
+	case *ast.UnlockTables:
+		return &wire.Answer{}, s.statements.UnlockTables(ctx.Context)
 	case *ast.Set:
 		answer, err := s.execute(ctx, text, parsed, parameters)
 		return answer, cmp.Or(err, s.heedSettings(ctx))
@@ -86,7 +90,8 @@ func (s *session) execute(ctx *sql.Context, text string, parsed ast.Statement, p
 	answer := &wire.Answer{}
 	err := s.within(ctx, func(ctx *sql.Context, running *provider.Statement) (err error) {
 		_, shows := parsed.(*ast.Show)
-		running.Describes = shows || strings.Contains(strings.ToLower(text+s.GetCurrentDatabase()), sql.InformationSchemaDatabaseName)
+		_, selects := parsed.(ast.SelectStatement)
+		running.Describes = shows || selects && strings.Contains(strings.ToLower(text+s.GetCurrentDatabase()), sql.InformationSchemaDatabaseName)
 		running.LocksReads = locksReads(parsed)
 		ctx.ProcessList = lentProcesses{ctx.ProcessList, s}
 		var rows sql.RowIter
@@ -102,24 +107,75 @@ func (s *session) execute(ctx *sql.Context, text string, parsed ast.Statement, p
 		}
 		answer.Schema, answer.Rows = nil, nil
 	}
+	if _, shows := parsed.(*ast.Show); shows {
+		trimTypes(answer)
+	}
 	return answer, err
+}
+
+var collationOfType = regexp.MustCompile(`( CHARACTER SET \w+)?( COLLATE \w+)?$`)
+
+// trimTypes leaves collations out of the types of SHOW COLUMNS, as MySQL does. Tools parse that text.
+func trimTypes(answer *wire.Answer) {
+	if len(answer.Schema) < 2 || answer.Schema[0].Name != "Field" {
+		return
+	}
+	for _, row := range answer.Rows {
+		if spelled, is := row[1].(string); is {
+			row[1] = collationOfType.ReplaceAllString(spelled, "")
+		}
+	}
 }
 
 // translate has statements of ours do the work, since the executor's DDL takes several steps and can fail between them.
 func (s *session) translate(ctx *sql.Context, text string, parsed ast.Statement) error {
-	var requests []statement.Request
+	if err := s.commitBefore(ctx, parsed); err != nil {
+		return err
+	}
+	var left provider.Translation
 	err := s.within(ctx, func(ctx *sql.Context, running *provider.Statement) (err error) {
-		requests, err = running.Translate(ctx, executor().Analyzer.Catalog, text, parsed)
+		left, err = running.Translate(ctx, executor().Analyzer.Catalog, text, parsed)
 		return err
 	})
 	if ddl, is := parsed.(*ast.DBDDL); is && ddl.Action == ast.CreateStr {
 		defer s.statements.KeepNamespace()() // MySQL does not move to a database that it creates.
 	}
-	for i := 0; i < len(requests) && err == nil; i++ {
-		_, err = s.statements.Execute(ctx.Context, requests[i])
+	for i := 0; i < len(left.Requests) && err == nil; i++ {
+		_, err = s.statements.Execute(ctx.Context, left.Requests[i])
+	}
+	if err == nil && left.Fill != nil {
+		err = s.fill(ctx, text, left)
 	}
 	if known, ours := errors.AsType[*Error](err); ours {
 		known.Position = sqlerr.Position{} // It is a place in the translation.
+	}
+	return err
+}
+
+// commitBefore ends the transaction, and LOCK TABLES, where MySQL does so ahead of a statement.
+func (s *session) commitBefore(ctx *sql.Context, parsed ast.Statement) (err error) {
+	switch parsed.(type) {
+	case *ast.Begin, *ast.LockTables:
+		err = s.statements.UnlockTables(ctx.Context)
+	case *ast.DDL, *ast.DBDDL, *ast.AlterTable:
+	default:
+		return nil
+	}
+	if err == nil && s.statements.InTransaction() {
+		_, err = s.statements.ExecuteText(ctx.Context, "COMMIT")
+	}
+	return err
+}
+
+// fill gives a new table the rows of its query, or else drops it.
+func (s *session) fill(ctx *sql.Context, text string, created provider.Translation) error {
+	_, err := s.execute(ctx, text, created.Fill, nil)
+	if err == nil {
+		_, err = s.statements.ExecuteText(ctx.Context, "COMMIT")
+	}
+	if err != nil {
+		// The first error is the one to tell. At worst an empty table stays.
+		_, _ = s.statements.Execute(context.WithoutCancel(ctx.Context), created.Undo)
 	}
 	return err
 }
@@ -213,6 +269,7 @@ var kindsOfCodes = map[int]sqlerr.Kind{
 	mysql.ERParseError:  sqlerr.Syntax,
 	mysql.ERNoSuchTable: sqlerr.NotFound, mysql.ERBadDb: sqlerr.NotFound, mysql.ERBadFieldError: sqlerr.NotFound,
 	mysql.ERDupEntry: sqlerr.Data, mysql.ERBadNullError: sqlerr.Data, mysql.ERTruncatedWrongValueForField: sqlerr.Data,
+	mysql.ErNoReferencedRow2: sqlerr.Data, mysql.ERRowIsReferenced2: sqlerr.Data, wire.CheckViolated: sqlerr.Data,
 }
 
 // withKind makes an error of go-mysql-server's one of ours.
@@ -221,5 +278,5 @@ func withKind(err error) error {
 	if _, ours := errors.AsType[*Error](err); ours {
 		return err
 	}
-	return sqlerr.New(cmp.Or(kindsOfCodes[sql.CastSQLError(err).Num], sqlerr.Invalid), "%w", err)
+	return sqlerr.New(cmp.Or(kindsOfCodes[wire.CodeOf(err)], sqlerr.Invalid), "%w", err)
 }

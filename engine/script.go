@@ -51,7 +51,9 @@ func (c *Conn) cut(ctx context.Context, script string) (skipped int, first, rest
 func (c *Conn) isEmpty(ctx context.Context, text string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	_, err := syntax.NewSplitter(strings.NewReader(c.session.trim(ctx, text))).Next()
+	statements := syntax.NewSplitter(strings.NewReader(text))
+	statements.MySQL = c.session.speaksMySQL(ctx)
+	_, err := statements.Next()
 	return errors.Is(err, io.EOF)
 }
 

@@ -24,6 +24,8 @@ var engines = sync.OnceValues(func() (gateway, executor *sqle.Engine) {
 	skipAnalysisOfNodes(ours)
 	stock := analyzer.NewDefault(guardedProvider{})
 	stock.ExecBuilder.PriorityBuilder = fileGuard{}
+	// Clients greet their users with this. Assigning a known variable cannot fail.
+	_ = sql.SystemVariables.AssignValues(map[string]any{"version_comment": "dyntab"})
 	return sqle.New(ours, nil), sqle.New(stock, nil)
 })
 

@@ -48,6 +48,7 @@ func (r *runner) run(ctx context.Context, rec record) string {
 // exec runs the statements of text, up to the first that fails.
 func (r *runner) exec(ctx context.Context, text string) (last engine.Result, err error) {
 	for script := syntax.NewSplitter(strings.NewReader(text)); ; {
+		script.MySQL = r.conn.Dialect() == engine.MySQL
 		source, err := script.Next()
 		if errors.Is(err, io.EOF) {
 			return last, nil

@@ -87,6 +87,8 @@ type Object struct {
 	// Properties are settings that no stored value depends on, by upper-case
 	// name: DATA_RETENTION_TIME_IN_DAYS, WAREHOUSE_SIZE and so on.
 	Properties map[string]string `json:",omitzero"`
+	// MySQLCollation is the default that the MySQL dialect gave a database, schema or table.
+	MySQLCollation string `json:",omitzero"`
 	// Grants are those that a role or user holds, and PasswordHash is all that is kept of a user's password.
 	Grants       []Grant `json:",omitzero"`
 	PasswordHash string  `json:",omitzero"`

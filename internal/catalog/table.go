@@ -64,6 +64,8 @@ type Table struct {
 	Key []ColumnID `json:",omitzero"`
 	// TimestampErasures counts the times that ROW_TIMESTAMP was turned off.
 	TimestampErasures int `json:",omitzero"`
+
+	MySQL MySQLTable `json:",omitzero"`
 }
 
 // AddColumn appends a column under a new id, and returns that id.

@@ -64,7 +64,7 @@ func (x *execution) addColumn(object *catalog.Object, table *catalog.Table, defi
 	if err != nil {
 		return sqlerr.Locate(err, definition.Pos())
 	}
-	column.MySQL = x.request.MySQLColumns[column.Name]
+	column.MySQL = x.request.MySQL.Columns[column.Name]
 	table.AddColumn(column)
 	return nil
 }

@@ -82,7 +82,7 @@ func (x *execution) newObject(kind catalog.Kind, parent catalog.ID, name string)
 	return &catalog.Object{
 		ID: x.instance.catalog.NewID(), Parent: parent, Kind: kind, Name: name,
 		Owner: x.session.role, Created: x.env.Now, Altered: x.env.Now,
-		Transient: container != nil && container.Transient,
+		Transient: container != nil && container.Transient, MySQLCollation: x.request.MySQL.Collation,
 	}
 }
 

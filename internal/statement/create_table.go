@@ -122,6 +122,9 @@ func (x *execution) completeTable(object *catalog.Object, statement *syntax.Crea
 			}
 		}
 	}
+	if declared := x.request.MySQL.Table; declared != nil {
+		object.Table.MySQL = *declared
+	}
 	if len(statement.ClusterBy) > 0 {
 		if err := x.setClusterBy(object.Table, statement.ClusterBy); err != nil {
 			return err

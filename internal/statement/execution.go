@@ -43,6 +43,8 @@ type execution struct {
 	cancel func()
 	// streaming says that the statement's query goes on running, and will call finish.
 	streaming bool
+	// foreign says that another executor carries the statement out.
+	foreign bool
 }
 
 func (s *Session) attempt(ctx context.Context, request Request) (result *Result, err error) {

@@ -3,6 +3,7 @@ package statement
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 	"time"
 
@@ -23,6 +24,7 @@ type Access struct {
 	x *execution
 	// retired are the snapshots from before each lock, which scans may still be reading.
 	retired []*storage.Snapshot
+	memos   map[catalog.ID]*KeyMemo
 }
 
 // Access starts a statement for another executor.
@@ -33,10 +35,10 @@ func (s *Session) Access(ctx context.Context) (*Access, error) {
 		return nil, errClosed
 	}
 	s.closeLatest()
-	x := &execution{instance: s.instance, session: s, env: s.newEnv()}
+	x := &execution{instance: s.instance, session: s, env: s.newEnv(), foreign: true}
 	x.ctx, x.cancel = s.statementContext(ctx)
 	x.pin()
-	return &Access{x: x}, nil
+	return &Access{x: x, memos: map[catalog.ID]*KeyMemo{}}, nil
 }
 
 // Close ends the statement. Its scans must have ended.
@@ -60,6 +62,9 @@ func (a *Access) Now() time.Time { return a.x.env.Now }
 
 // Rights returns what the statement may do. Asking for them before a scan or a write is the executor's job.
 func (a *Access) Rights() access.Rights { return a.x.rights }
+
+// Role returns the role that would own what the statement creates.
+func (a *Access) Role() string { return a.x.session.role }
 
 // Catalog returns the definitions that the statement sees.
 func (a *Access) Catalog() *catalog.Snapshot { return a.x.catalog }
@@ -104,15 +109,18 @@ func (a *Access) scanView(view *catalog.Object, emit func(*vector.Batch) error) 
 }
 
 func isRedefined(was, now *catalog.Object) bool {
-	return now == nil || was.Table != nil && !sameShape(was, now)
+	if now == nil || now == was || was.Table == nil {
+		return now == nil
+	}
+	rules := func(t *catalog.Table) []any { return []any{t.Constraints, t.MySQL.Checks, t.MySQL.ForeignKeys} }
+	return !sameShape(was, now) || !reflect.DeepEqual(rules(was.Table), rules(now.Table))
 }
 
 func errRedefined(object *catalog.Object) error {
 	return sqlerr.New(sqlerr.Conflict, "%s %s was altered or dropped while the statement ran", object.Kind, object.Name)
 }
 
-// Target readies a table to be written. With lock it waits for the table's other
-// writers, and moves the statement to a snapshot that shows what they wrote.
+// Target readies a table to be written. It locks it if asked to, or while any session is under LOCK TABLES.
 func (a *Access) Target(table *catalog.Object, lock bool) error {
 	x := a.x
 	if table.Kind != catalog.KindTable {
@@ -121,13 +129,26 @@ func (a *Access) Target(table *catalog.Object, lock bool) error {
 	if !x.session.Autocommit() {
 		x.session.begin()
 	}
-	if lock {
-		if err := x.transaction().Lock(x.ctx, uint64(table.ID), x.session.settings.seconds("LOCK_TIMEOUT")); err != nil {
-			return err
-		}
-		a.retired, x.snapshot = append(a.retired, x.snapshot), nil
-		x.pin()
+	if lock || x.instance.holding.Load() > 0 {
+		return a.Lock(table)
 	}
+	return a.checkUnchanged(table)
+}
+
+// Lock waits for a table's other writers, and moves the statement to a snapshot that shows what they wrote.
+func (a *Access) Lock(table *catalog.Object) error {
+	x := a.x
+	if err := x.takeLock(table); err != nil {
+		return err
+	}
+	a.memos[table.ID] = x.instance.memoOf(table)
+	a.retired, x.snapshot = append(a.retired, x.snapshot), nil
+	x.pin()
+	return a.checkUnchanged(table)
+}
+
+func (a *Access) checkUnchanged(table *catalog.Object) error {
+	x := a.x
 	if isRedefined(table, x.catalog.Get(table.ID)) {
 		return errRedefined(table)
 	}

@@ -78,6 +78,9 @@ type Instance struct {
 	pythonGuards atomic.Int32
 	// attached has each Attachment, by name.
 	attached sync.Map
+	// keyMemos has each *KeyMemo, by table. holding counts the sessions that are under LOCK TABLES.
+	keyMemos sync.Map
+	holding  atomic.Int32
 
 	// running ends when the instance closes, and cancels every statement.
 	running context.Context

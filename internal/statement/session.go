@@ -51,6 +51,8 @@ type Session struct {
 	closed bool
 	// open is the transaction that BEGIN started, or nil.
 	open *transaction
+	// held is nil unless LOCK TABLES is in force.
+	held *heldTables
 	// latest is the result of the last statement, whose query may still be running.
 	latest *Result
 }
@@ -62,8 +64,8 @@ type Request struct {
 	Text string
 	// Parameters are the values of ? and :1, in order.
 	Parameters []vector.Value
-	// MySQLColumns has, by name, the columns to be made that the MySQL dialect declared.
-	MySQLColumns map[string]catalog.MySQLColumn
+	// MySQL is set if the statement stands for a CREATE of that dialect.
+	MySQL Declared
 
 	// feed, if set, gives the rows of an INSERT that has no query.
 	feed Feed
@@ -166,6 +168,7 @@ func (s *Session) Close() error {
 	s.closeLatest()
 	s.cancelJobs()
 	s.rollback()
+	s.unlockTables()
 	in := s.instance
 	err := in.dropTemporary(func(id catalog.SessionID) bool { return id == s.id })
 	in.mu.Lock()

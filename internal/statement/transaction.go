@@ -17,7 +17,10 @@ type transaction struct {
 	*storage.Tx
 	// written holds the definitions under which rows were written.
 	written []*catalog.Object
-	loads   fileLoads
+	// nativeWrites counts the statements of our own executor that have written.
+	nativeWrites int
+	savepoints   []savepoint
+	loads        fileLoads
 	streamReads
 }
 
@@ -63,6 +66,7 @@ func (in *Instance) commitRows(ctx context.Context, tx *transaction) (err error)
 		}
 	})
 	if err == nil {
+		in.discardMemos(tx)
 		tx.loads.committed()
 		in.refresher.TrimLogs(ctx)
 	}
@@ -156,7 +160,7 @@ func (x *execution) lockUnchanged(table *catalog.Object, name syntax.Name) error
 
 // lock waits for the other transactions that have locked a table, and then takes a new snapshot.
 func (x *execution) lock(table *catalog.Object) error {
-	if err := x.transaction().awaitLock(x.ctx, table.ID, x.session.settings.seconds("LOCK_TIMEOUT")); err != nil {
+	if err := x.takeLock(table); err != nil {
 		return err
 	}
 	x.pin()
@@ -182,6 +186,9 @@ func (x *execution) write(table *catalog.Object, change func(*tableWriter) error
 	defer sqlerr.Recover(&err)
 	if err := change(x.writer(table)); err != nil {
 		return err
+	}
+	if !x.foreign {
+		tx.nativeWrites++
 	}
 	if !slices.Contains(tx.written, table) {
 		tx.written = append(tx.written, table)

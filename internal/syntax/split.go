@@ -42,6 +42,9 @@ func (s Source) Locate(err error) error {
 // Splitter cuts a script into statements at the semicolons that are outside
 // strings, quoted names, comments and scripting blocks. It never waits for input beyond one.
 type Splitter struct {
+	// MySQL says that the next statement is in that dialect, where # starts a comment and /*! does not.
+	MySQL bool
+
 	input    *bufio.Reader
 	position sqlerr.Position // of the next character
 	text     []byte          // read since the last statement or comment between statements
@@ -152,11 +155,12 @@ func (s *Splitter) readThrough(first, second rune) bool {
 // comment reads the rest of a comment that starts with r, and reports whether there was a whole one.
 func (s *Splitter) comment(r rune) bool {
 	switch {
-	case (r == '-' || r == '/') && s.accept(r):
+	case r == '#' && s.MySQL, (r == '-' || r == '/') && s.accept(r):
 		s.readWhile(func(r rune) bool { return r != '\n' && r != '\r' })
 		return true
 	case r == '/' && s.accept('*'):
-		return s.readThrough('*', '/')
+		executable := s.MySQL && s.peek() == '!'
+		return s.readThrough('*', '/') && !executable
 	}
 	return false
 }
@@ -166,13 +170,13 @@ func (s *Splitter) finishToken(first rune) {
 	switch {
 	case first == '\'' || first == '"' || first == '`':
 		for r := s.read(); r != first && r != endOfScript; r = s.read() {
-			if r == '\\' && first == '\'' {
+			if r == '\\' && (first == '\'' || first == '"' && s.MySQL) {
 				s.read()
 			}
 		}
 	case first == '$' && s.accept('$'):
 		s.readThrough('$', '$')
-	case first == '@':
+	case first == '@' && !s.MySQL:
 		s.readWhile(isStagePart)
 	case first == ':' && s.accept('/'):
 		// The slashes of an unquoted URL, as in PUT file:///data/*.csv, start no comment.
@@ -187,11 +191,15 @@ func (s *Splitter) finishToken(first rune) {
 }
 
 // IsComplete reports whether script ends between statements, and not inside one or inside a comment.
-func IsComplete(script string) bool {
+func IsComplete(script string) bool { return IsCompleteIn(script, false) }
+
+// IsCompleteIn is IsComplete for a script that may be in the MySQL dialect.
+func IsCompleteIn(script string, mysql bool) bool {
 	// A command is a statement of its own only if all before it has ended.
 	const probe = ".probe"
 	var last Source
 	for s := NewSplitter(strings.NewReader(script + "\n" + probe)); ; {
+		s.MySQL = mysql
 		source, err := s.Next()
 		if err != nil {
 			return last.Text == probe

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/plan"
 
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/expr"
@@ -23,40 +22,18 @@ func parse(text string) (statement.Request, error) {
 	return statement.Request{Statement: parsed, Text: text}, err
 }
 
-// createRequest returns the one statement of ours that does all of MySQL's CREATE TABLE.
-// The executor would take several steps, and could fail between them.
-func createRequest(ctx *sql.Context, create *plan.CreateTable) (statement.Request, error) {
-	d, ours := create.Db.(*database)
-	switch {
-	case !ours:
-		return statement.Request{}, sqlerr.New(sqlerr.Invalid, "database %s is read-only", create.Db.Name())
-	case len(create.ForeignKeys()) > 0:
-		return statement.Request{}, unsupported("FOREIGN KEY")
-	case create.Select() != nil:
-		return statement.Request{}, unsupported("CREATE TABLE ... SELECT")
-	case len(create.Checks()) > 0:
-		return statement.Request{}, unsupported("CHECK")
-	}
-	table := definition{
-		database: d, name: create.Name(), schema: create.PkSchema(), collation: create.Collation,
-		indexes: create.Indexes(), temporary: create.Temporary(), ifNotExists: create.IfNotExists(),
-	}
-	table.comment, _ = create.TableOpts["comment"].(string)
-	table.firstIdentity, _ = create.TableOpts["auto_increment"].(uint64)
-	return table.request(ctx)
-}
-
 func unsupported(what string) error {
 	return sqlerr.New(sqlerr.Unsupported, "%s is not supported in the MySQL dialect", what)
 }
 
 // definition is a table as MySQL declares it.
 type definition struct {
-	database               *database
-	name, comment          string
-	schema                 sql.PrimaryKeySchema
-	collation              sql.CollationID
-	indexes                sql.IndexDefs
+	database      *database
+	name, comment string
+	schema        sql.PrimaryKeySchema
+	collation     sql.CollationID
+	// unique has the table's other keys, in our SQL.
+	unique                 []string
 	firstIdentity          uint64
 	temporary, ifNotExists bool
 }
@@ -71,14 +48,10 @@ func (d definition) request(ctx *sql.Context) (statement.Request, error) {
 		}
 		items, declared[strings.ToUpper(column.Name)] = append(items, item), declaration
 	}
-	keys, err := d.keys()
-	if err != nil {
-		return statement.Request{}, err
-	}
 	text := fmt.Sprintf("CREATE %sTABLE %s%s (%s)%s", when(d.temporary, "TEMPORARY "), when(d.ifNotExists, "IF NOT EXISTS "),
-		d.database.qualify(strings.ToUpper(d.name)), strings.Join(append(items, keys...), ", "), when(d.comment != "", " COMMENT = "+quoteText(d.comment)))
+		d.database.qualify(strings.ToUpper(d.name)), strings.Join(append(items, d.keys()...), ", "), when(d.comment != "", " COMMENT = "+quoteText(d.comment)))
 	request, err := parse(text)
-	request.MySQLColumns = declared
+	request.MySQL = statement.Declared{Columns: declared, Collation: spellCollation(d.collation)}
 	return request, err
 }
 
@@ -135,31 +108,27 @@ func translateDefault(ctx *sql.Context, value *sql.ColumnDefaultValue, t sql.Typ
 	return quoteText(expr.Display(converted, time.UTC)), nil
 }
 
-// keys returns the primary and unique keys. A plain index changes no result, and is not kept.
-func (d definition) keys() (keys []string, err error) {
+func (d definition) keys() []string {
 	var primary []string
 	for _, position := range d.schema.PkOrdinals {
 		primary = append(primary, foldName(d.schema.Schema[position].Name))
 	}
-	if primary != nil {
-		keys = append(keys, "PRIMARY KEY ("+strings.Join(primary, ", ")+")")
+	if primary == nil {
+		return d.unique
 	}
-	for _, index := range d.indexes {
-		var columns []string
-		for _, column := range index.Columns {
-			if (index.IsUnique() || index.IsPrimary()) && (column.Length > 0 || column.Name == "") {
-				return nil, unsupported("a key on a prefix or an expression")
-			}
-			columns = append(columns, foldName(column.Name))
-		}
-		switch {
-		case index.IsFullText() || index.IsSpatial() || index.IsVector():
-			return nil, unsupported("a FULLTEXT, SPATIAL or VECTOR index")
-		case index.IsUnique() && !index.IsPrimary():
-			keys = append(keys, when(index.Name != "", "CONSTRAINT "+foldName(index.Name)+" ")+"UNIQUE ("+strings.Join(columns, ", ")+")")
-		}
+	return append([]string{"PRIMARY KEY (" + strings.Join(primary, ", ") + ")"}, d.unique...)
+}
+
+// spellCollation returns "" for the default.
+func spellCollation(collation sql.CollationID) string {
+	return when(collation != sql.Collation_Default && collation != sql.Collation_Unspecified, collation.Name())
+}
+
+func collationOf(object *catalog.Object) sql.CollationID {
+	if collation, err := sql.ParseCollation("", object.MySQLCollation, false); err == nil && object.MySQLCollation != "" {
+		return collation
 	}
-	return keys, nil
+	return sql.Collation_Default
 }
 
 // foldName spells a MySQL name as the one that Snowflake's SQL finds without quotes.

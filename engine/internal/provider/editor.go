@@ -58,13 +58,14 @@ func (e *editor) begin(ctx *sql.Context) (err error) {
 		return err
 	}
 	// Only a plain insert can do without the last writer's rows.
-	lock := len(e.table.keys) > 0
+	lock := len(e.table.keys) > 0 || len(e.table.declared().ForeignKeys) > 0
 	for _, privilege := range e.needs {
 		if err := e.statement.access.Rights().Require(privilege, e.table.object); err != nil {
 			return err
 		}
 		lock = lock || privilege != access.Insert
 	}
+	e.statement.checking = ctx
 	e.edits, err = e.statement.editsOf(e.table, lock)
 	return err
 }

@@ -15,13 +15,18 @@ import (
 
 // edits is what a statement has done to one table so far.
 type edits struct {
-	table  *table
-	access *statement.Access
-	locked bool
-	rows   []*edit
+	table     *table
+	statement *Statement
+	access    *statement.Access
+	locked    bool
+	rows      []*edit
 	// written finds an edit by its row after, since a later row with the same key may replace that.
 	written map[string]*edit
 	keys    []*holders
+	// parents are the other ends of the table's foreign keys, from the first row that needs them.
+	parents []*reference
+	// unfollowed are the updates and deletes that other tables' foreign keys have yet to follow.
+	unfollowed []edit
 }
 
 // edit is one row. An inserted row has nothing before, and a deleted one nothing after.
@@ -36,41 +41,62 @@ func (s *Statement) editsOf(t *table, lock bool) (*edits, error) {
 	if err := s.access.Target(t.object, lock); err != nil {
 		return nil, err
 	}
+	s.forgetLookups()
 	if i < 0 {
-		e := &edits{table: t, access: s.access, written: map[string]*edit{}}
+		e := &edits{table: t, statement: s, access: s.access, written: map[string]*edit{}}
 		for _, k := range t.keys {
 			e.keys = append(e.keys, &holders{key: k, access: s.access, rows: map[string][]vector.Value{}})
 		}
 		i, s.edits = len(s.edits), append(s.edits, e)
 	}
 	s.edits[i].locked = lock
+	for _, key := range s.edits[i].keys {
+		key.memo, key.fresh = s.access.KeyMemo(t.object)
+	}
 	return s.edits[i], nil
 }
 
-// lock keeps other writers off a table, for a role that could do so by writing.
+// requireWriter lets only a role that could lock a table by writing do so otherwise.
+func (s *Statement) requireWriter(t *table) error {
+	if s.access.Rights().Holds(access.Delete, t.object) {
+		return nil
+	}
+	return s.access.Rights().Require(access.Update, t.object)
+}
+
+// lock keeps other writers off a table.
 func (s *Statement) lock(t *table) error {
-	if rights := s.access.Rights(); !rights.Holds(access.Delete, t.object) {
-		if err := rights.Require(access.Update, t.object); err != nil {
-			return err
-		}
+	if err := s.requireWriter(t); err != nil {
+		return err
 	}
 	_, err := s.editsOf(t, true)
 	return err
 }
 
-// replace records an edit, unless it would duplicate a key.
+// replace records an edit, unless it would break a key.
 func (e *edits) replace(ctx *sql.Context, before, after []vector.Value) error {
+	var earlier *edit
+	if before != nil {
+		earlier = e.written[identity(before)]
+	}
+	return e.amend(ctx, earlier, before, after)
+}
+
+// amend is replace for a row whose edit so far is known. That is nil if the row is new, or as it is stored.
+func (e *edits) amend(ctx *sql.Context, row *edit, before, after []vector.Value) error {
 	for _, key := range e.keys {
 		if err := key.check(ctx, before, after); err != nil {
 			return err
 		}
 	}
+	if err := e.checkParents(ctx, before, after); err != nil {
+		return err
+	}
 	for _, key := range e.keys {
 		key.move(before, after)
 	}
-	var row *edit
-	if before != nil {
-		row = e.written[identity(before)]
+	if slices.ContainsFunc(e.keys, func(key *holders) bool { return key.frees(before, after) }) {
+		e.unfollowed = append(e.unfollowed, edit{before, after})
 	}
 	if row == nil {
 		row = &edit{before: before}

@@ -3,6 +3,7 @@ package provider
 import (
 	"bytes"
 	"fmt"
+	"hash/maphash"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -11,7 +12,8 @@ import (
 )
 
 // holders enforces a key: it knows which row holds each value, with the statement's edits on top.
-// A seekable key costs a seek for each value. Any other costs a scan, until it pays to remember every row.
+// A seekable key costs a seek for each value. Any other costs nothing for a value whose hash
+// is new, and else a scan, until it pays to remember every row.
 type holders struct {
 	key    *key
 	access *statement.Access
@@ -20,10 +22,16 @@ type holders struct {
 	// complete says that rows has every value in the table.
 	complete bool
 	probes   int
+	// memo is nil unless the table is locked. fresh says that the key may be added to it.
+	memo  *statement.KeyMemo
+	fresh bool
 }
 
 // maxProbes is how many scans for one value cost about as much as remembering every row.
 const maxProbes = 16
+
+// maxHashes is the most rows whose hashes are worth their memory, about 20 bytes each.
+const maxHashes = 4 << 20
 
 // valueOf returns a row's value of the key, or "" if there is no row or a part is NULL.
 func (h *holders) valueOf(row []vector.Value) string {
@@ -50,15 +58,11 @@ func (h *holders) check(ctx *sql.Context, before, after []vector.Value) error {
 	if value == "" || value == h.valueOf(before) {
 		return nil
 	}
-	if _, known := h.rows[value]; !known && !h.complete {
-		if err := h.load(after, value); err != nil {
-			return err
-		}
+	holder, err := h.holder(after, value)
+	if holder == nil || err != nil {
+		return err
 	}
-	if h.rows[value] == nil {
-		return nil
-	}
-	existing, err := h.key.table.toRow(ctx, h.rows[value])
+	existing, err := h.key.table.toRow(ctx, holder)
 	if err != nil {
 		return err
 	}
@@ -69,24 +73,43 @@ func (h *holders) check(ctx *sql.Context, before, after []vector.Value) error {
 	return sql.NewUniqueKeyErr(fmt.Sprint(parts), h.key.primary, existing)
 }
 
-// load reads the stored row with the same value as row, or else every row.
-func (h *holders) load(row []vector.Value, wanted string) error {
-	t, constraints := h.key.table, map[uint32]vector.Constraint{}
-	h.probes++
-	if h.complete = !h.key.seekable && (!h.key.comparable || h.probes > maxProbes); !h.complete {
+// holder returns the row that has the same value as like, or nil.
+func (h *holders) holder(like []vector.Value, value string) ([]vector.Value, error) {
+	if row, known := h.rows[value]; known || h.complete {
+		return row, nil
+	}
+	hashes, err := h.hashes()
+	if _, possible := hashes[hashOf(value)]; err != nil || hashes != nil && !possible {
+		return nil, err
+	}
+	if h.probes++; h.key.seekable || h.probes <= maxProbes {
+		constraints := map[uint32]vector.Constraint{}
 		for _, position := range h.key.positions {
-			constraints[uint32(t.columns[position].ID)] = vector.OneOf([]vector.Value{row[position]})
+			constraints[uint32(h.key.table.columns[position].ID)] = vector.OneOf([]vector.Value{like[position]})
+		}
+		first := h.key.positions[0]
+		err := h.load(constraints, func(batch *vector.Batch, i int) bool { return batch.Columns[first].Value(i).Compare(like[first]) == 0 })
+		// Under a collation, a row that is spelled otherwise may still hold the value.
+		if err != nil || h.key.comparable || h.rows[value] != nil {
+			return h.rows[value], err
 		}
 	}
-	first := h.key.positions[0]
+	h.complete = true
+	err = h.load(nil, func(*vector.Batch, int) bool { return true })
+	return h.rows[value], err
+}
+
+// load remembers the wanted rows, unless the statement has changed who holds their values.
+func (h *holders) load(constraints map[uint32]vector.Constraint, wanted func(*vector.Batch, int) bool) error {
+	t := h.key.table
 	return h.access.Scan(t.object, constraints, func(batch *vector.Batch) error {
 		for i := range batch.Len() {
-			if v := batch.Columns[first].Value(i); v.Null || !h.complete && v.Compare(row[first]) != 0 {
+			if batch.Columns[h.key.positions[0]].Value(i).Null || !wanted(batch, i) {
 				continue
 			}
 			stored := batch.Row(i)[:len(t.columns)]
 			value := h.valueOf(stored)
-			if _, known := h.rows[value]; !known && (h.complete || value == wanted) {
+			if _, known := h.rows[value]; !known {
 				h.rows[value] = stored
 			}
 		}
@@ -94,7 +117,53 @@ func (h *holders) load(row []vector.Value, wanted string) error {
 	})
 }
 
+var hashSeed = maphash.MakeSeed()
+
+func hashOf(value string) uint64 { return maphash.String(hashSeed, value) }
+
+// hashes returns the memo's hashes of the key, and makes them if it may. It returns nil if there are none.
+func (h *holders) hashes() (map[uint64]struct{}, error) {
+	if h.memo == nil || h.key.seekable {
+		return nil, nil
+	}
+	if known := h.memo.Hashes[h.key.id]; known != nil || !h.fresh || h.key.table.rows > maxHashes {
+		return known, nil
+	}
+	hashes, row := map[uint64]struct{}{}, make([]vector.Value, len(h.key.table.columns))
+	err := h.access.Scan(h.key.table.object, nil, func(batch *vector.Batch) error {
+		for i := range batch.Len() {
+			for _, position := range h.key.positions {
+				row[position] = batch.Columns[position].Value(i)
+			}
+			hashes[hashOf(h.valueOf(row))] = struct{}{}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for value := range h.rows {
+		hashes[hashOf(value)] = struct{}{}
+	}
+	h.memo.Hashes[h.key.id] = hashes
+	return hashes, nil
+}
+
 func (h *holders) move(before, after []vector.Value) {
+	value := h.valueOf(after)
 	h.rows[h.valueOf(before)] = nil
-	h.rows[h.valueOf(after)] = after
+	h.rows[value] = after
+	if h.memo == nil || h.memo.Hashes[h.key.id] == nil {
+		return
+	}
+	hashes := h.memo.Hashes[h.key.id]
+	if hashes[hashOf(value)] = struct{}{}; len(hashes) > 2*maxHashes {
+		delete(h.memo.Hashes, h.key.id)
+	}
+}
+
+// frees reports whether an edit gives up a value.
+func (h *holders) frees(before, after []vector.Value) bool {
+	value := h.valueOf(before)
+	return value != "" && value != h.valueOf(after)
 }

@@ -11,12 +11,14 @@ import (
 	"github.com/dyntab/dyntab/internal/vector"
 )
 
-// key is a primary or unique key, and the sql.Index on it.
+// key is a primary or unique key, and the sql.Index on it. A plain one is only ever shown.
 type key struct {
-	table     *table
-	name      string
-	primary   bool
-	positions []int
+	table *table
+	// id tells the keys of a table apart. The name is the one to show.
+	id, name       string
+	primary, plain bool
+	prefixes       []uint16
+	positions      []int
 	// comparable says that storage compares the key's values as MySQL does, and seekable that it also orders the rows by them.
 	comparable, seekable bool
 }
@@ -25,13 +27,7 @@ var _ sql.OrderedIndex = (*key)(nil)
 
 func newKey(t *table, constraint catalog.Constraint) *key {
 	stored := t.object.Table
-	k := &key{table: t, name: shownName(constraint.Name), primary: constraint.Kind == catalog.PrimaryKey}
-	if k.primary {
-		k.name = "PRIMARY"
-	}
-	if first := stored.IndexOfID(constraint.Columns[0]); !k.primary && strings.HasPrefix(constraint.Name, catalog.SystemConstraintPrefix) {
-		k.name = t.schema[first].Name
-	}
+	k := &key{table: t, id: string(constraint.Kind) + constraint.Name, name: keyName(stored, constraint), primary: constraint.Kind == catalog.PrimaryKey}
 	k.comparable = true
 	for _, id := range constraint.Columns {
 		position := stored.IndexOfID(id)
@@ -42,12 +38,24 @@ func newKey(t *table, constraint catalog.Constraint) *key {
 	return k
 }
 
+// keyName returns what MySQL calls a key.
+func keyName(table *catalog.Table, constraint catalog.Constraint) string {
+	switch {
+	case constraint.Kind == catalog.PrimaryKey:
+		return "PRIMARY"
+	case strings.HasPrefix(constraint.Name, catalog.SystemConstraintPrefix):
+		return shownName(strings.Join(table.NamesOf(constraint.Columns), "_"))
+	default:
+		return shownName(constraint.Name)
+	}
+}
+
 func (k *key) ID() string       { return k.name }
 func (k *key) Database() string { return k.table.database.Name() }
 func (k *key) Table() string    { return k.table.Name() }
 
 // IsUnique promises the optimizer nothing, since the Snowflake dialect can write duplicates.
-func (k *key) IsUnique() bool { return k.table.described }
+func (k *key) IsUnique() bool { return k.table.described && !k.plain }
 
 func (k *key) IsSpatial() bool                            { return false }
 func (k *key) IsFullText() bool                           { return false }
@@ -55,8 +63,8 @@ func (k *key) IsVector() bool                             { return false }
 func (k *key) IsGenerated() bool                          { return false }
 func (k *key) Comment() string                            { return "" }
 func (k *key) IndexType() string                          { return "BTREE" }
-func (k *key) PrefixLengths() []uint16                    { return nil }
-func (k *key) CanSupport(*sql.Context, ...sql.Range) bool { return true }
+func (k *key) PrefixLengths() []uint16                    { return k.prefixes }
+func (k *key) CanSupport(*sql.Context, ...sql.Range) bool { return !k.plain }
 func (k *key) CanSupportOrderBy(sql.Expression) bool      { return false }
 func (k *key) CoversColumns([]string) bool                { return k.primary }
 func (k *key) Order(*sql.Context) sql.IndexOrder          { return sql.IndexOrderNone }
@@ -89,6 +97,13 @@ func (t *table) GetIndexes(*sql.Context) (indexes []sql.Index, _ error) {
 	for _, k := range t.keys {
 		if k.seekable || t.described {
 			indexes = append(indexes, k)
+		}
+	}
+	if t.described {
+		for _, index := range t.declared().Indexes {
+			if positions := t.positionsOf(index.Columns); positions != nil {
+				indexes = append(indexes, &key{table: t, name: index.Name, plain: true, positions: positions, prefixes: index.Prefixes})
+			}
 		}
 	}
 	return indexes, nil

@@ -87,21 +87,29 @@ func shownName(name string) string {
 
 // database is one schema.
 type database struct {
-	provider Provider
-	id       catalog.ID
-	path     []string
+	provider  Provider
+	id        catalog.ID
+	path      []string
+	collation sql.CollationID
 }
 
 var (
-	_ sql.TableCreator = (*database)(nil)
-	_ sql.TableDropper = (*database)(nil)
+	_ sql.TableCreator     = (*database)(nil)
+	_ sql.TableDropper     = (*database)(nil)
+	_ sql.CollatedDatabase = (*database)(nil)
 )
 
 func (p Provider) newDatabase(container, schema *catalog.Object) *database {
-	return &database{provider: p, id: schema.ID, path: []string{container.Name, schema.Name}}
+	return &database{provider: p, id: schema.ID, path: []string{container.Name, schema.Name}, collation: collationOf(schema)}
 }
 
 func (d *database) Name() string { return DatabaseName(d.path[0], d.path[1]) }
+
+func (d *database) GetCollation(*sql.Context) sql.CollationID { return d.collation }
+
+func (*database) SetCollation(*sql.Context, sql.CollationID) error { return errFormOfDDL }
+
+var errFormOfDDL = unsupported("this form of DDL")
 
 func (d *database) GetTableInsensitive(ctx *sql.Context, name string) (found sql.Table, exists bool, err error) {
 	err = d.provider.with(ctx, func(s *Statement) error {
@@ -159,7 +167,7 @@ func (d *database) DropTable(ctx *sql.Context, name string) error {
 // define runs DDL for an engine that is not ours.
 func (d *database) define(ctx *sql.Context, request statement.Request) error {
 	if d.provider.NewSession == nil {
-		return unsupported("this form of DDL")
+		return errFormOfDDL
 	}
 	session := d.provider.NewSession()
 	_, err := session.Execute(ctx, request)

@@ -26,12 +26,15 @@ type Statement struct {
 	// own is the session, if it was started for this statement alone.
 	own   *statement.Session
 	edits []*edits
+	// checking is the context of the writes, in which foreign keys are followed at the end.
+	checking *sql.Context
 	// failure is that of an editor, which the executor does not always pass on.
 	failure error
 
 	// The executor leaves scans open when it fails, and runs some on other goroutines.
-	mu    sync.Mutex
-	scans map[*scan]bool
+	mu      sync.Mutex
+	scans   map[*scan]bool
+	lookups map[lookupKind]lookups
 }
 
 type statementKey struct{}
@@ -42,7 +45,7 @@ func Begin(ctx *sql.Context, session *statement.Session) (*Statement, *sql.Conte
 	if err != nil {
 		return nil, nil, err
 	}
-	s := &Statement{access: access, scans: map[*scan]bool{}}
+	s := &Statement{access: access, scans: map[*scan]bool{}, lookups: map[lookupKind]lookups{}}
 	ctx = ctx.WithContext(context.WithValue(access.Context(), statementKey{}, s))
 	return s, ctx, nil
 }
@@ -63,6 +66,9 @@ func (s *Statement) End(failure error) (err error) {
 		open.stop()
 	}
 	if err := cmp.Or(context.Cause(s.access.Context()), failure, s.failure); err != nil {
+		return err
+	}
+	if err := s.cascade(s.checking); err != nil {
 		return err
 	}
 	changes := make([]statement.TableChange, len(s.edits))
@@ -109,7 +115,10 @@ func (p Provider) with(ctx *sql.Context, use func(*Statement) error) error {
 
 // lookup finds an object by its name in any case, or returns nil. The exact spelling comes first.
 func (s *Statement) lookup(parent catalog.ID, kind catalog.Kind, name string) *catalog.Object {
-	definitions := s.access.Catalog()
+	return lookupIn(s.access.Catalog(), parent, kind, name)
+}
+
+func lookupIn(definitions *catalog.Snapshot, parent catalog.ID, kind catalog.Kind, name string) *catalog.Object {
 	for _, spelling := range []string{name, strings.ToUpper(name)} {
 		if object := definitions.Lookup(parent, kind, spelling); object != nil {
 			return object

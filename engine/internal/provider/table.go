@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"iter"
@@ -56,6 +57,20 @@ func (s *Statement) newTable(d *database, object *catalog.Object) *table {
 	return t
 }
 
+func (t *table) is(other *table) bool { return t.object.ID == other.object.ID }
+
+// positionsOf returns nil if one of the columns has been dropped.
+func (t *table) positionsOf(ids []catalog.ColumnID) (positions []int) {
+	for _, id := range ids {
+		position := t.object.Table.IndexOfID(id)
+		if position < 0 {
+			return nil
+		}
+		positions = append(positions, position)
+	}
+	return positions
+}
+
 // isMySQLs reports whether the table was created in the MySQL dialect.
 func (t *table) isMySQLs() bool { return t.columns[0].MySQL.Type != "" }
 
@@ -96,7 +111,7 @@ func (t *table) Name() string                   { return shownName(t.object.Name
 func (t *table) String() string                 { return t.Name() }
 func (t *table) Comment() string                { return t.object.Comment }
 func (t *table) Schema(*sql.Context) sql.Schema { return t.schema }
-func (t *table) Collation() sql.CollationID     { return sql.Collation_Default }
+func (t *table) Collation() sql.CollationID     { return collationOf(t.object) }
 
 func (t *table) PrimaryKeySchema(*sql.Context) sql.PrimaryKeySchema {
 	return sql.NewPrimaryKeySchema(t.schema, t.primaryKey()...)
@@ -136,6 +151,10 @@ func (t *table) PartitionRows(ctx *sql.Context, wanted sql.Partition) (sql.RowIt
 	}
 	rows := &scan{table: t, statement: s, partition: wanted.(partition)}
 	constraints := rows.partition.constraints(ctx)
+	if remembered, found, err := s.remembered(rows.partition.key, constraints); found || err != nil {
+		rows.remembered = remembered
+		return rows, s.leave(err)
+	}
 	rows.next, rows.stop = iter.Pull(func(yield func(*vector.Batch) bool) {
 		rows.err = s.access.Scan(t.object, constraints, func(batch *vector.Batch) error {
 			if !yield(batch) {
@@ -158,9 +177,11 @@ type scan struct {
 	statement *Statement
 	partition partition
 
-	next func() (*vector.Batch, bool)
-	stop func()
-	err  error
+	// next is nil if the rows are the remembered ones.
+	remembered [][]vector.Value
+	next       func() (*vector.Batch, bool)
+	stop       func()
+	err        error
 
 	batch *vector.Batch
 	row   int
@@ -168,27 +189,42 @@ type scan struct {
 
 func (s *scan) Next(ctx *sql.Context) (sql.Row, error) {
 	for {
-		if s.batch == nil || s.row == s.batch.Len() {
-			var more bool
-			if s.batch, more = s.next(); !more && s.err != nil {
-				return nil, s.err
-			} else if !more {
-				return nil, io.EOF
-			}
-			s.row = 0
+		values := s.nextValues()
+		if values == nil {
+			return nil, cmp.Or(s.err, io.EOF)
 		}
-		row, err := s.table.toRow(ctx, s.batch.Row(s.row))
+		row, err := s.table.toRow(ctx, values)
 		if err != nil {
 			return nil, err
 		}
-		s.row++
 		if wanted, err := s.partition.holds(ctx, row); wanted || err != nil {
 			return row, err
 		}
 	}
 }
 
+// nextValues returns nil at the end.
+func (s *scan) nextValues() (values []vector.Value) {
+	if len(s.remembered) > 0 {
+		values, s.remembered = s.remembered[0], s.remembered[1:]
+	}
+	if s.next == nil {
+		return values
+	}
+	for s.batch == nil || s.row == s.batch.Len() {
+		if s.batch, _ = s.next(); s.batch == nil {
+			return nil
+		}
+		s.row = 0
+	}
+	s.row++
+	return s.batch.Row(s.row - 1)
+}
+
 func (s *scan) Close(*sql.Context) error {
+	if s.next == nil {
+		return nil
+	}
 	s.stop()
 	s.statement.mu.Lock()
 	open := s.statement.scans[s]

@@ -2,10 +2,10 @@ package provider
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -13,18 +13,23 @@ import (
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/statement"
-	"github.com/dyntab/dyntab/internal/vector"
 )
 
-// Translate returns the statements of ours that do what MySQL's DDL, USE or control
-// of transactions does. They may be none, as for DROP TABLE IF EXISTS. Any other statement is an error.
-func (s *Statement) Translate(ctx *sql.Context, tables sql.Catalog, text string, parsed ast.Statement) ([]statement.Request, error) {
+// Translation is what is left to do of a statement.
+type Translation struct {
+	Requests []statement.Request
+	// Fill is the INSERT that follows the requests of CREATE TABLE ... SELECT, and Undo drops the table should that fail.
+	Fill *ast.Insert
+	Undo statement.Request
+}
+
+// Translate does MySQL's DDL, USE or control of transactions, or returns the statements of ours that do.
+// Any other statement is an error. Before DDL and LOCK TABLES, the session must have committed.
+func (s *Statement) Translate(ctx *sql.Context, tables sql.Catalog, text string, parsed ast.Statement) (Translation, error) {
 	t := &translation{statement: s, ctx: ctx, tables: tables, text: text}
 	s.Describes = true
-	if err := t.translate(parsed); err != nil {
-		return nil, err
-	}
-	return t.requests, nil
+	err := t.translate(parsed)
+	return t.Translation, err
 }
 
 type translation struct {
@@ -32,11 +37,11 @@ type translation struct {
 	ctx       *sql.Context
 	tables    sql.Catalog
 	text      string
-	requests  []statement.Request
+	Translation
 }
 
 func (t *translation) add(request statement.Request, err error) error {
-	t.requests = append(t.requests, request)
+	t.Requests = append(t.Requests, request)
 	return err
 }
 
@@ -51,6 +56,15 @@ func (t *translation) translate(parsed ast.Statement) error {
 		return t.add(parse("COMMIT"))
 	case *ast.Rollback:
 		return t.add(parse("ROLLBACK"))
+	case *ast.Savepoint:
+		t.statement.access.Savepoint(parsed.Identifier)
+		return nil
+	case *ast.RollbackSavepoint:
+		return t.statement.access.RollbackTo(parsed.Identifier)
+	case *ast.ReleaseSavepoint:
+		return t.statement.access.ReleaseSavepoint(parsed.Identifier)
+	case *ast.LockTables:
+		return t.lockTables(parsed.Tables)
 	case *ast.Use:
 		return t.use(parsed.DBName.String())
 	case *ast.DBDDL:
@@ -82,10 +96,13 @@ func (t *translation) use(name string) error {
 }
 
 func (t *translation) defineDatabase(ddl *ast.DBDDL) error {
+	options := map[string]string{}
 	for _, option := range ddl.CharsetCollate {
-		if value := strings.ToLower(option.Value); value != sql.Collation_Default.Name() && !strings.HasPrefix("utf8mb4", value) {
-			return unsupported("a database whose default is " + value + " (declare it on each table)")
-		}
+		options[strings.ToLower(option.Type)] = option.Value
+	}
+	collation, err := sql.ParseCollation(cmp.Or(options["character set"], options["charset"]), options["collate"], false)
+	if err != nil {
+		return err
 	}
 	path := strings.SplitN(strings.ToUpper(ddl.DBName), ".", 2)
 	if found := (Provider{}).find(t.statement, ddl.DBName); found != nil {
@@ -94,7 +111,9 @@ func (t *translation) defineDatabase(ddl *ast.DBDDL) error {
 	kind := []string{"DATABASE ", "SCHEMA "}[len(path)-1]
 	switch ddl.Action {
 	case ast.CreateStr:
-		return t.add(parse("CREATE " + kind + when(ddl.IfNotExists, "IF NOT EXISTS ") + statement.QuotePath(path...)))
+		request, err := parse("CREATE " + kind + when(ddl.IfNotExists, "IF NOT EXISTS ") + statement.QuotePath(path...))
+		request.MySQL.Collation = spellCollation(collation)
+		return t.add(request, err)
 	case ast.DropStr:
 		return t.add(parse("DROP " + kind + when(ddl.IfExists, "IF EXISTS ") + statement.QuotePath(path...)))
 	default:
@@ -105,19 +124,13 @@ func (t *translation) defineDatabase(ddl *ast.DBDDL) error {
 func (t *translation) defineTable(ddl *ast.DDL) error {
 	switch {
 	case ddl.Action == ast.CreateStr && (ddl.TableSpec != nil || ddl.OptLike != nil || ddl.OptSelect != nil):
-		bound, err := t.bind(ddl)
-		if err != nil {
-			return err
-		}
-		if create, is := bound.(*plan.CreateTable); is {
-			return t.add(createRequest(t.ctx, create))
-		}
+		return t.createTable(ddl)
 	case ddl.Action == ast.DropStr && len(ddl.FromTables) > 0:
 		return t.dropTables(ddl)
 	case ddl.Action == ast.TruncateStr:
 		return t.truncate(ddl.Table)
 	case ddl.Action == ast.RenameStr && len(ddl.FromTables) == 1:
-		return t.rename(ddl.FromTables[0], ddl.ToTables[0])
+		return t.alterTable(&ast.AlterTable{Table: ddl.FromTables[0], Statements: []*ast.DDL{ddl}})
 	case ddl.Action == ast.RenameStr:
 		return unsupported("renaming several tables at once")
 	}
@@ -153,6 +166,7 @@ func (t *table) qualified() string { return t.database.qualify(t.object.Name) }
 
 // dropTables checks every table before it drops any.
 func (t *translation) dropTables(ddl *ast.DDL) error {
+	var dropped []*table
 	for _, name := range ddl.FromTables {
 		found, err := t.table(name)
 		switch {
@@ -171,133 +185,60 @@ func (t *translation) dropTables(ddl *ast.DDL) error {
 		if err := cmp.Or(t.statement.access.Rights().Require(access.Ownership, found.object), t.add(parse("DROP TABLE "+found.qualified()))); err != nil {
 			return err
 		}
+		dropped = append(dropped, found)
+	}
+	return t.checkUnreferenced(dropped...)
+}
+
+// checkUnreferenced fails if a foreign key of any other table refers to one of these.
+func (t *translation) checkUnreferenced(tables ...*table) error {
+	if !checksForeignKeys(t.ctx) {
+		return nil
+	}
+	for _, parent := range tables {
+		for _, r := range t.statement.referencesTo(parent) {
+			if !slices.ContainsFunc(tables, r.child.is) {
+				return sqlerr.New(sqlerr.Invalid, "foreign key %s of table %s refers to table %s", r.Name, r.child.Name(), parent.Name())
+			}
+		}
 	}
 	return nil
 }
 
-// truncate commits before and after, since to MySQL it is DDL.
+// lockTables also locks the tables that a write to these must look at. It passes over views and dynamic tables.
+func (t *translation) lockTables(names ast.TableAndLockTypes) error {
+	var tables []*table
+	for _, name := range names {
+		aliased, _ := name.Table.(*ast.AliasedTableExpr)
+		found, err := t.table(aliased.Expr.(ast.TableName))
+		if err != nil {
+			return err
+		}
+		if found.object.Kind == catalog.KindTable {
+			if err := t.statement.requireWriter(found); err != nil {
+				return err
+			}
+			tables = append(tables, found)
+		}
+	}
+	var objects []*catalog.Object
+	for i := 0; i < len(tables); i++ {
+		objects = append(objects, tables[i].object)
+		for _, r := range t.statement.referencesTo(tables[i]) {
+			if !slices.ContainsFunc(tables, r.child.is) {
+				tables = append(tables, r.child)
+			}
+		}
+	}
+	slices.SortFunc(objects, func(a, b *catalog.Object) int { return cmp.Compare(a.ID, b.ID) })
+	return t.statement.access.LockTables(objects)
+}
+
+// truncate commits, since to MySQL it is DDL.
 func (t *translation) truncate(name ast.TableName) error {
 	found, err := t.table(name)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(t.add(parse("COMMIT")), t.add(parse("TRUNCATE TABLE "+found.qualified())), t.add(parse("COMMIT")))
-}
-
-func (t *translation) rename(from, to ast.TableName) error {
-	found, err := t.table(from)
-	if err != nil {
-		return err
-	}
-	d, err := t.databaseOf(to)
-	if err != nil {
-		return err
-	}
-	return t.add(parse("ALTER TABLE " + found.qualified() + " RENAME TO " + d.qualify(strings.ToUpper(to.Name.String()))))
-}
-
-func (t *translation) alterTable(alter *ast.AlterTable) error {
-	found, err := t.table(alter.Table)
-	if err != nil {
-		return err
-	}
-	if len(alter.PartitionSpecs) > 0 {
-		return unsupported("altering partitions")
-	}
-	if err := t.statement.access.Rights().Require(access.Ownership, found.object); err != nil {
-		return err
-	}
-	for _, action := range alter.Statements {
-		if err := t.alterOnce(found, &ast.AlterTable{Table: alter.Table, Statements: []*ast.DDL{action}}); err != nil {
-			return err
-		}
-	}
-	if len(t.requests) > 1 {
-		return unsupported("ALTER TABLE with several changes")
-	}
-	return nil
-}
-
-func (t *translation) alterOnce(target *table, alter *ast.AlterTable) error {
-	action, head := alter.Statements[0], "ALTER TABLE "+target.qualified()
-	column := foldName(action.Column.String())
-	if i := target.schema.IndexOfColName(action.Column.String()); i >= 0 {
-		column = statement.QuotePath(target.columns[i].Name)
-	}
-	switch index := action.IndexSpec; {
-	case action.Action == ast.RenameStr:
-		return t.rename(action.FromTables[0], action.ToTables[0])
-	case action.ColumnAction == ast.AddStr:
-		return t.addColumn(head, alter)
-	case action.ColumnAction == ast.DropStr:
-		return t.add(parse(head + " DROP COLUMN " + column))
-	case action.ColumnAction == ast.RenameStr:
-		return t.add(parse(head + " RENAME COLUMN " + column + " TO " + foldName(action.ToColumn.String())))
-	case index != nil && index.Action == ast.CreateStr && index.Type == "":
-		// A plain index changes no result, and is not kept. Binding checks its columns.
-		_, err := t.bind(alter)
-		return err
-	case index != nil && index.Action == ast.CreateStr && index.Type == ast.UniqueStr:
-		return t.addUnique(target, alter)
-	default:
-		return unsupported("this form of ALTER TABLE")
-	}
-}
-
-func (t *translation) addColumn(head string, alter *ast.AlterTable) error {
-	bound, err := t.bind(alter)
-	if err != nil {
-		return err
-	}
-	add, alone := bound.(*plan.AddColumn)
-	if !alone || add.Order(t.ctx) != nil || add.Column().PrimaryKey || add.Column().AutoIncrement {
-		return unsupported("adding a column with a key, a constraint or a position")
-	}
-	column := add.Column()
-	if column.Default != nil && !column.Default.IsLiteral() {
-		return unsupported("adding a column whose default is an expression")
-	}
-	item, declared, err := definition{}.column(t.ctx, column)
-	if err != nil {
-		return err
-	}
-	request, err := parse(head + " ADD COLUMN " + item)
-	request.MySQLColumns = map[string]catalog.MySQLColumn{strings.ToUpper(column.Name): declared}
-	return t.add(request, err)
-}
-
-// addUnique declares a unique key, provided that the rows keep to it.
-func (t *translation) addUnique(target *table, alter *ast.AlterTable) error {
-	bound, err := t.bind(alter)
-	if err != nil {
-		return err
-	}
-	index, alone := bound.(*plan.AlterIndex)
-	if !alone {
-		return unsupported("this form of ALTER TABLE")
-	}
-	keys, err := definition{indexes: sql.IndexDefs{{Name: index.IndexName, Columns: index.Columns, Constraint: index.Constraint}}}.keys()
-	if err != nil {
-		return err
-	}
-	unique := &key{table: target}
-	for _, column := range index.Columns {
-		position := target.schema.IndexOfColName(column.Name)
-		if position < 0 {
-			return sql.ErrKeyColumnDoesNotExist.New(column.Name)
-		}
-		unique.positions = append(unique.positions, position)
-	}
-	seen := holders{key: unique, rows: map[string][]vector.Value{}, complete: true}
-	err = t.statement.access.Scan(target.object, nil, func(batch *vector.Batch) error {
-		for i := range batch.Len() {
-			row := batch.Row(i)
-			if err := seen.check(t.ctx, nil, row); err != nil {
-				return err
-			}
-			seen.move(nil, row)
-		}
-		return nil
-	})
-	return cmp.Or(err, t.add(parse("ALTER TABLE "+target.qualified()+" ADD "+keys[0])))
+	return cmp.Or(t.checkUnreferenced(found), t.add(parse("TRUNCATE TABLE "+found.qualified())), t.add(parse("COMMIT")))
 }

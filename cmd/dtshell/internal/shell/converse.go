@@ -61,7 +61,7 @@ func (s *Shell) plainEditor(in io.Reader) func() (string, error) {
 		for next := prompt; ; next = continuationPrompt {
 			fmt.Fprint(s.Err, next)
 			line, err := lines.ReadString('\n')
-			if entry += line; err != nil || syntax.IsComplete(entry) {
+			if entry += line; err != nil || syntax.IsCompleteIn(entry, s.speaksMySQL()) {
 				return entry, err
 			}
 		}

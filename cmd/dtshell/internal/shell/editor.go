@@ -46,7 +46,7 @@ var editorKeys = map[string]string{
 func (s *Shell) editor(ctx context.Context) *readline.Shell {
 	editor := readline.NewShell(inputrc.WithApp("dtshell"))
 	editor.Prompt.Primary(func() string { return s.out.Paint(display.Bold, prompt) })
-	editor.AcceptMultiline = func(entry []rune) bool { return syntax.IsComplete(string(entry)) }
+	editor.AcceptMultiline = func(entry []rune) bool { return syntax.IsCompleteIn(string(entry), s.speaksMySQL()) }
 	editor.SyntaxHighlighter = func(entry []rune) string { return s.out.Highlight(string(entry)) + makeRoom }
 	editor.Keymap.Register(map[string]func(){
 		"complete-sql":   func() { complete(editor, s.columns(ctx)) },

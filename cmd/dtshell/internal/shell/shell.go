@@ -95,6 +95,7 @@ func Open(name string) (*os.File, error) {
 // runScript returns an error if the script did not reach its end.
 func (s *Shell) runScript(ctx context.Context, script Script) error {
 	for statements := syntax.NewSplitter(script.Text); ; {
+		statements.MySQL = s.speaksMySQL()
 		source, err := statements.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -123,6 +124,8 @@ func (s *Shell) runScript(ctx context.Context, script Script) error {
 		}
 	}
 }
+
+func (s *Shell) speaksMySQL() bool { return s.conn.Dialect() == engine.MySQL }
 
 func (s *Shell) runStatement(ctx context.Context, text string) error {
 	start := time.Now()
