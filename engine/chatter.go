@@ -19,7 +19,6 @@ type fixedVariable struct {
 }
 
 var (
-	readOnly  = fixedVariable{advice: "every transaction may write"}
 	isolation = fixedVariable{[]string{"READ-COMMITTED", "READ-UNCOMMITTED"}, "transactions are READ COMMITTED"}
 	// A NULL or binary character set asks for no conversion.
 	characterSet = fixedVariable{[]string{"UTF8MB4", "UTF8MB3", "UTF8", "ASCII", "BINARY", "<NIL>"}, "text is always UTF-8"}
@@ -28,7 +27,7 @@ var (
 		"character_set_client": characterSet, "character_set_connection": characterSet, "character_set_results": characterSet,
 		"time_zone":             {[]string{"UTC", "+00:00", "+0:00", "-00:00"}, "use ALTER SESSION SET TIMEZONE"},
 		"sql_select_limit":      {advice: "use LIMIT"},
-		"transaction_read_only": readOnly, "tx_read_only": readOnly,
+		"tx_read_only":          {advice: "set transaction_read_only"},
 		"transaction_isolation": isolation, "tx_isolation": isolation,
 	}
 )
@@ -71,6 +70,11 @@ func (s *session) showSettings(ctx *sql.Context) error {
 
 // heedSettings makes the session do what SET has made of MySQL's variables.
 func (s *session) heedSettings(ctx *sql.Context) error {
+	readOnly, err := s.GetSessionVariable(ctx, "transaction_read_only")
+	if err != nil {
+		return err
+	}
+	s.statements.SetReadOnly(readOnly != int8(0))
 	value, err := s.GetSessionVariable(ctx, sql.AutoCommitSessionVar)
 	if err != nil {
 		return err

@@ -169,13 +169,14 @@ func (c *driverConn) BeginTx(ctx context.Context, options driver.TxOptions) (dri
 	switch level := sql.IsolationLevel(options.Isolation); {
 	case level > sql.LevelReadCommitted:
 		return nil, sqlerr.New(sqlerr.Unsupported, "the isolation level %s is not supported; transactions are Read Committed", level)
-	case options.ReadOnly:
-		return nil, sqlerr.New(sqlerr.Unsupported, "a read-only transaction is not supported; use a role that may only read")
 	case c.tx != nil || c.inTransaction():
 		return nil, sqlerr.New(sqlerr.Invalid, "the connection already has a transaction open")
 	}
 	if _, err := c.ExecContext(ctx, "BEGIN", nil); err != nil {
 		return nil, err
+	}
+	if options.ReadOnly {
+		c.conn.session.statements.MakeTransactionReadOnly()
 	}
 	c.tx = &driverTx{driverConn: c}
 	return c.tx, nil

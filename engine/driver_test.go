@@ -125,10 +125,16 @@ func TestDriverTransactions(t *testing.T) {
 	assert.ErrorIs(t, tx.Commit(), engine.ErrData)
 	assert.Equal(t, "1 2", scalar(t, db, all))
 
-	for _, options := range []sql.TxOptions{{ReadOnly: true}, {Isolation: sql.LevelSerializable}} {
-		_, err := db.BeginTx(t.Context(), &options)
-		assert.ErrorIs(t, err, engine.ErrUnsupported)
+	_, err = db.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelSerializable})
+	assert.ErrorIs(t, err, engine.ErrUnsupported)
+
+	tx, err = db.BeginTx(t.Context(), &sql.TxOptions{ReadOnly: true})
+	require.NoError(t, err)
+	for _, text := range []string{"DELETE FROM t", "DROP TABLE t"} {
+		_, err = tx.ExecContext(t.Context(), text)
+		assert.ErrorContains(t, err, "READ ONLY")
 	}
+	require.NoError(t, tx.Commit())
 }
 
 func TestDriverWritesWhileItReads(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -57,11 +58,20 @@ func (s *session) answer(ctx *sql.Context, text string, parameters []vector.Valu
 	case *ast.UnlockTables:
 		return &wire.Answer{}, s.statements.UnlockTables(ctx.Context)
 	case *ast.Set:
+		if slices.ContainsFunc(parsed.Exprs, isForNextTransaction) {
+			return nil, sqlerr.New(sqlerr.Unsupported, "SET TRANSACTION READ ONLY is not supported; use START TRANSACTION READ ONLY, or add SESSION")
+		}
 		answer, err := s.execute(ctx, text, parsed, parameters)
 		return answer, cmp.Or(err, s.heedSettings(ctx))
 	default:
 		return &wire.Answer{}, s.translate(ctx, text, parsed)
 	}
+}
+
+// isForNextTransaction finds the one form of SET that the executor would apply to every later transaction too.
+func isForNextTransaction(assignment *ast.SetVarExpr) bool {
+	value, is := assignment.Expr.(*ast.SQLVal)
+	return is && assignment.Scope == ast.SetScope_None && assignment.Name.EqualString(ast.TransactionStr) && strings.EqualFold(string(value.Val), ast.TxReadOnly)
 }
 
 // within runs work as one statement, whose writes are applied only if it succeeds.
@@ -143,6 +153,9 @@ func (s *session) translate(ctx *sql.Context, text string, parsed ast.Statement)
 	for i := 0; i < len(left.Requests) && err == nil; i++ {
 		_, err = s.statements.Execute(ctx.Context, left.Requests[i])
 	}
+	if begin, is := parsed.(*ast.Begin); is && err == nil && begin.TransactionCharacteristic == ast.TxReadOnly {
+		s.statements.MakeTransactionReadOnly()
+	}
 	if err == nil && left.Fill != nil {
 		err = s.fill(ctx, text, left)
 	}
@@ -158,6 +171,7 @@ func (s *session) commitBefore(ctx *sql.Context, parsed ast.Statement) (err erro
 	case *ast.Begin, *ast.LockTables:
 		err = s.statements.UnlockTables(ctx.Context)
 	case *ast.DDL, *ast.DBDDL, *ast.AlterTable:
+		err = s.statements.CheckWritable()
 	default:
 		return nil
 	}

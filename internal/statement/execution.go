@@ -61,6 +61,9 @@ func (s *Session) attempt(ctx context.Context, request Request) (result *Result,
 		}
 	}()
 	if isDefinition(request.Statement) {
+		if err := s.CheckWritable(); err != nil {
+			return nil, err
+		}
 		if err := s.commit(x.ctx); err != nil {
 			return nil, err
 		}

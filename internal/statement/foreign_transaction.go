@@ -72,6 +72,27 @@ func errNoSavepoint(name string) error {
 	return sqlerr.New(sqlerr.NotFound, "savepoint %s does not exist", name)
 }
 
+var errReadOnly = sqlerr.New(sqlerr.Invalid, "cannot execute the statement in a READ ONLY transaction")
+
+// SetReadOnly says whether the session may write and define objects. It holds from the next statement.
+func (s *Session) SetReadOnly(readOnly bool) { s.readOnly = readOnly }
+
+// MakeTransactionReadOnly does that for the open transaction alone.
+func (s *Session) MakeTransactionReadOnly() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.begin()
+	s.open.readOnly = true
+}
+
+// CheckWritable fails if the session or its transaction is read-only.
+func (s *Session) CheckWritable() error {
+	if s.readOnly || s.open != nil && s.open.readOnly {
+		return errReadOnly
+	}
+	return nil
+}
+
 // heldTables are the locks of LOCK TABLES, which outlast transactions.
 type heldTables struct {
 	holder *storage.Tx

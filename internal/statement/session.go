@@ -52,7 +52,8 @@ type Session struct {
 	// open is the transaction that BEGIN started, or nil.
 	open *transaction
 	// held is nil unless LOCK TABLES is in force.
-	held *heldTables
+	held     *heldTables
+	readOnly bool
 	// latest is the result of the last statement, whose query may still be running.
 	latest *Result
 }

@@ -19,6 +19,7 @@ type transaction struct {
 	written []*catalog.Object
 	// nativeWrites counts the statements of our own executor that have written.
 	nativeWrites int
+	readOnly     bool
 	savepoints   []savepoint
 	loads        fileLoads
 	streamReads
@@ -170,7 +171,7 @@ func (x *execution) lock(table *catalog.Object) error {
 // write makes all the changes of a DML statement or none, and commits them unless a transaction is open.
 func (x *execution) write(table *catalog.Object, change func(*tableWriter) error) (err error) {
 	tx := x.transaction()
-	if err := tx.checkWritten(x.catalog); err != nil {
+	if err := cmp.Or(x.session.CheckWritable(), tx.checkWritten(x.catalog)); err != nil {
 		return err
 	}
 	before := tx.Savepoint()

@@ -24,7 +24,7 @@ type Translation struct {
 }
 
 // Translate does MySQL's DDL, USE or control of transactions, or returns the statements of ours that do.
-// Any other statement is an error. Before DDL and LOCK TABLES, the session must have committed.
+// Any other statement is an error. Before DDL, BEGIN and LOCK TABLES, the session must have committed.
 func (s *Statement) Translate(ctx *sql.Context, tables sql.Catalog, text string, parsed ast.Statement) (Translation, error) {
 	t := &translation{statement: s, ctx: ctx, tables: tables, text: text}
 	s.Describes = true
@@ -48,10 +48,7 @@ func (t *translation) add(request statement.Request, err error) error {
 func (t *translation) translate(parsed ast.Statement) error {
 	switch parsed := parsed.(type) {
 	case *ast.Begin:
-		if parsed.TransactionCharacteristic == ast.TxReadOnly {
-			return unsupported("a READ ONLY transaction")
-		}
-		return cmp.Or(t.add(parse("COMMIT")), t.add(parse("BEGIN")))
+		return t.add(parse("BEGIN"))
 	case *ast.Commit:
 		return t.add(parse("COMMIT"))
 	case *ast.Rollback:
