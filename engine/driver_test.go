@@ -128,13 +128,13 @@ func TestDriverTransactions(t *testing.T) {
 	_, err = db.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelSerializable})
 	assert.ErrorIs(t, err, engine.ErrUnsupported)
 
-	tx, err = db.BeginTx(t.Context(), &sql.TxOptions{ReadOnly: true})
-	require.NoError(t, err)
 	for _, text := range []string{"DELETE FROM t", "DROP TABLE t"} {
+		tx, err = db.BeginTx(t.Context(), &sql.TxOptions{ReadOnly: true})
+		require.NoError(t, err)
 		_, err = tx.ExecContext(t.Context(), text)
 		assert.ErrorContains(t, err, "READ ONLY")
+		require.NoError(t, tx.Rollback())
 	}
-	require.NoError(t, tx.Commit())
 }
 
 func TestDriverWritesWhileItReads(t *testing.T) {

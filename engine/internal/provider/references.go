@@ -31,10 +31,8 @@ func checksForeignKeys(ctx *sql.Context) bool {
 	return err != nil || value != int8(0)
 }
 
-// siblings returns the tables of a schema, whether or not the role sees them.
-func (s *Statement) siblings(t *table) []*catalog.Object {
-	return s.access.Catalog().Showing(nil).Children(t.database.id, catalog.KindTable)
-}
+// everything has the permanent objects, whether or not the role sees them or a temporary one hides them.
+func (s *Statement) everything() *catalog.Snapshot { return s.access.Catalog().For(0).Showing(nil) }
 
 // referencesFrom returns a table's foreign keys.
 func (s *Statement) referencesFrom(child *table) (references []*reference) {
@@ -42,7 +40,7 @@ func (s *Statement) referencesFrom(child *table) (references []*reference) {
 		var parent *table
 		if strings.EqualFold(declared.Parent, child.object.Name) {
 			parent = child
-		} else if object := lookupIn(s.access.Catalog().Showing(nil), child.database.id, catalog.KindTable, declared.Parent); object != nil {
+		} else if object := lookupIn(s.everything(), child.database.id, catalog.KindTable, declared.Parent); object != nil {
 			parent = s.newTable(child.database, object)
 		}
 		if child.positionsOf(declared.Columns) != nil {
@@ -54,7 +52,7 @@ func (s *Statement) referencesFrom(child *table) (references []*reference) {
 
 // referencesTo returns the foreign keys whose other end is a table.
 func (s *Statement) referencesTo(parent *table) (references []*reference) {
-	for _, object := range s.siblings(parent) {
+	for _, object := range s.everything().Children(parent.database.id, catalog.KindTable) {
 		if object.Kind != catalog.KindTable {
 			continue
 		}
