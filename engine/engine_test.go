@@ -159,7 +159,7 @@ func TestErrorsHaveKindsAndPlaces(t *testing.T) {
 		"SELECT * FROM u":            engine.ErrNotFound,
 		"CREATE TABLE t (a INT)":     engine.ErrExists,
 		"SELECT 1 / 0":               engine.ErrData,
-		"CREATE STREAM s ON TABLE t": engine.ErrUnsupported,
+		"CREATE SHARE s":             engine.ErrUnsupported,
 		"SET @@time_zone = '+02:00'": engine.ErrUnsupported,
 	} {
 		_, err := conn.Exec(t.Context(), text)
