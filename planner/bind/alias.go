@@ -11,7 +11,8 @@ import (
 // reuse returns the value of a select item that is named again.
 func (s *scope) reuse(p place, item *selectItem) expr.Expr {
 	s.clause.admit(p, s.block.traitsOf(item.value), item.name)
-	if isLarge(item.value) {
+	// Sharing computes the item for every row, which only the select list does anyway.
+	if isLarge(item.value) || s.clause == selectClause && expr.CallsUserCode(item.value) {
 		s.share(item)
 	}
 	return item.value
