@@ -20,6 +20,12 @@ func (r resolver) Overloads(name []string) routine.Overloads {
 	return overloads
 }
 
+// hasFunction reports whether a name means a user's function. It is quick for a built-in one.
+func (r resolver) hasFunction(name []string) bool {
+	_, builtIn := r.x.instance.library.Lookup(name[0])
+	return (!builtIn || len(name) > 1) && r.Overloads(name) != nil
+}
+
 // Load implements bind.FunctionCatalog.
 func (r resolver) Load(object *catalog.Object) (*udf.Function, bind.Catalog, error) {
 	if err := r.x.rights.Require(access.Usage, object); err != nil {

@@ -92,7 +92,7 @@ func inOtherText(err error, owner string) error {
 func (x *execution) scriptValue(e syntax.Expr) (vector.Value, error) {
 	planning := x.planning()
 	planning.Binds, planning.BareBinds = x.request.binds, true
-	if !hasQuery(e) {
+	if !x.mayHaveQuery(e) {
 		bound, err := planner.BindExpression(e, nil, planning)
 		if err != nil {
 			return vector.Value{}, err
@@ -112,10 +112,15 @@ func (x *execution) scriptValue(e syntax.Expr) (vector.Value, error) {
 	return value, nil
 }
 
-func hasQuery(e syntax.Expr) (found bool) {
+// mayHaveQuery also counts the call of a user's function, whose body may be one.
+func (x *execution) mayHaveQuery(e syntax.Expr) (found bool) {
 	syntax.Walk(e, func(node syntax.Node) bool {
-		_, is := node.(*syntax.Query)
-		found = found || is
+		switch node := node.(type) {
+		case *syntax.Query:
+			found = true
+		case *syntax.Call:
+			found = found || node.Dynamic != nil || x.resolver().hasFunction(node.Parts)
+		}
 		return !found
 	})
 	return found
