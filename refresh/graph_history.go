@@ -87,7 +87,7 @@ func (t *topology) revisionOf(n *node) *Revision {
 	}
 	revision.Inputs = []Input{}
 	for _, dependency := range n.plan.Dependencies {
-		if source := t.definitions.Get(catalog.ID(dependency.ID)); source != nil {
+		if source := t.definitions.Get(catalog.ID(dependency.ID)); source != nil && source.Routine == nil {
 			revision.Inputs = append(revision.Inputs, Input{source.ID, t.definitions.QualifiedName(source), source.Kind, dependency.Boundary})
 		}
 	}
