@@ -132,6 +132,9 @@ func (f *File) addRecord(c *chunk, s *scanner) error {
 		return sqlerr.New(sqlerr.Data, "the number of columns in the file (%d) does not match the %d expected: '%s'",
 			len(s.fields), f.width, abbreviate(strings.TrimRight(s.raw, "\r\n")))
 	}
+	if err := f.checkRepeatsHeader(s.fields); err != nil {
+		return err
+	}
 	row := len(c.places)
 	for i, position := range f.positions {
 		if position >= len(s.fields) || f.isNull(s.fields[position]) {

@@ -153,7 +153,8 @@ func (f *File) adoptHeader(r reading) error {
 
 // matchHeader maps fields to the columns that they name, and returns the names that match none.
 func (f *File) matchHeader(header record) (unknown []string, err error) {
-	f.headerLine, f.width, f.positions, f.targets, f.sources = header.line, len(header.fields), nil, nil, nil
+	f.headerLine, f.headings, f.width = header.line, header.fields, len(header.fields)
+	f.positions, f.targets, f.sources = nil, nil, nil
 	for position, field := range header.fields {
 		switch target := f.columnNamed(field.text); {
 		case slices.Contains(f.targets, target):
@@ -224,20 +225,4 @@ func spacedOut(records []record, quote string) bool {
 // fitsWidth reports whether a record has width fields, not counting empty ones after them.
 func fitsWidth(fields []field, width int) bool {
 	return len(fields) >= width && filled(fields[width:]) == 0
-}
-
-// checkLastRecord refuses a file that ends as c does, if that is with a spreadsheet's row of totals:
-// a label, and some empty cells. Loaded as data, it would count every amount twice.
-func (f *File) checkLastRecord(c *chunk) error {
-	last := len(c.places) - 1
-	if !f.format.detect || f.format.fileType != CSV || f.matching == ByPosition || last < 0 || len(c.columns) == 0 {
-		return nil
-	}
-	label := c.columns[0].Strings[last]
-	if !slices.Contains([]string{"TOTAL", "TOTALS", "GRANDTOTAL", "SUM"}, lettersAndDigits(label)) ||
-		!slices.ContainsFunc(c.columns, func(column *vector.Vector) bool { return column.IsNull(last) }) {
-		return nil
-	}
-	err := sqlerr.New(sqlerr.Data, "the last row, '%s', looks like a row of totals; remove it, or give a FILE_FORMAT to load it as data", label)
-	return f.locate(err, ", line %d", c.places[last].Line)
 }

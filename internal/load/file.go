@@ -50,6 +50,8 @@ type File struct {
 	format   Format
 	columns  []Column
 	matching Matching
+	// spell, unless nil, makes the name of a column from a heading.
+	spell func(string) string
 	// pieces passes the file to yield in order, until it returns false.
 	pieces func(ctx context.Context, yield func(piece) bool) error
 
@@ -59,6 +61,7 @@ type File struct {
 
 	// In CSV, records start after headerLine, which is 0 without a header, and have width fields.
 	headerLine, width int
+	headings          []field
 	quotedEmptyIsNull bool
 	// undecided is that of the file's source.
 	undecided bool

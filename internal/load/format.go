@@ -99,6 +99,7 @@ func (f *Format) setters() map[string]setter {
 		"IGNORE_UTF8_ERRORS":             flag(&f.replaceInvalid),
 		"BINARY_AS_TEXT":                 flag(&f.binaryAsText),
 		"USE_VECTORIZED_SCANNER":         flag(new(bool)),
+		"SNAPPY_COMPRESSION":             oneOf(new(string), "TRUE"),
 		"USE_LOGICAL_TYPE":               oneOf(new(string), "TRUE"),
 		"VALIDATE_UTF8":                  oneOf(new(string), "TRUE"),
 		"MULTI_LINE":                     oneOf(new(string), "TRUE"),
@@ -135,7 +136,7 @@ var ownOptions = map[Type][]string{
 		"PARSE_HEADER", "SKIP_BLANK_LINES", "EMPTY_FIELD_AS_NULL", "ERROR_ON_COLUMN_COUNT_MISMATCH", "DECIMAL_SEPARATOR", "ESCAPE_FORMULAS",
 	},
 	JSON:    {"STRIP_OUTER_ARRAY", "STRIP_NULL_VALUES", "ALLOW_DUPLICATE", "IGNORE_UTF8_ERRORS", "ENABLE_OCTAL"},
-	Parquet: {"BINARY_AS_TEXT", "USE_VECTORIZED_SCANNER", "USE_LOGICAL_TYPE"},
+	Parquet: {"BINARY_AS_TEXT", "USE_VECTORIZED_SCANNER", "USE_LOGICAL_TYPE", "SNAPPY_COMPRESSION"},
 }
 
 // IsExact reports whether the format leaves nothing to detection.

@@ -18,6 +18,9 @@ const maxInferredColumns = 4096
 // Inference works out columns that hold every value of some files, which it reads
 // whole. Files add to one column where they use one name. The zero Inference has seen none.
 type Inference struct {
+	// Spell makes the name of a column from a heading or key. If it is nil, names fold as they would in SQL.
+	Spell func(string) string
+
 	names []string
 	seen  map[string]*evidence
 }
@@ -41,9 +44,16 @@ func (in *Inference) Columns() []Column {
 	return columns
 }
 
+// Merge adds what another has seen.
+func (in *Inference) Merge(other *Inference) {
+	for _, name := range other.names {
+		in.column(name).merge(*other.seen[name])
+	}
+}
+
 // Add reads a file.
 func (in *Inference) Add(ctx context.Context, input Input, format *Format) (err error) {
-	f := &File{input: input, format: *format, matching: AsInferred}
+	f := &File{input: input, format: *format, matching: AsInferred, spell: in.Spell}
 	if f.format.fileType, err = format.TypeOf(input); err != nil {
 		return err
 	}
@@ -67,7 +77,7 @@ func (in *Inference) addParquet(f *File) error {
 		return err
 	}
 	for _, column := range reader.Columns {
-		in.column(columnName(column.Name)).addType(column.Type)
+		in.column(f.columnName(column.Name)).addType(column.Type)
 	}
 	return nil
 }
@@ -136,7 +146,7 @@ func (in *Inference) addJSON(ctx context.Context, f *File) error {
 			return seen.faults[0].Err
 		}
 		for _, key := range seen.names {
-			name := columnName(strings.Clone(key))
+			name := f.columnName(strings.Clone(key))
 			keyOf[name] = key
 			in.column(name).merge(*seen.seen[key])
 		}

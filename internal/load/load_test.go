@@ -162,6 +162,28 @@ func TestRowOfTotalsIsRefusedOnlyAtTheEnd(t *testing.T) {
 	require.Len(t, rows, 2)
 }
 
+func TestRowOfUnitsIsNotTakenForData(t *testing.T) {
+	infer := func(first string, format *Format) error {
+		return new(Inference).Add(t.Context(), inputOf("a.csv", "name,mass,area\n"+first+"\nAl,1.5,2\nBo,3,4\n"), format)
+	}
+	for _, units := range []string{",kg,", "-,$,-", ",(kg),(m2)", "text,float,int"} {
+		require.ErrorContains(t, infer(units, Detected()), "line 2 looks like a row of units", units)
+		settled := Detected()
+		require.NoError(t, settled.Set("PARSE_HEADER", "TRUE"))
+		require.NoError(t, infer(units, settled), units)
+	}
+	for _, data := range []string{"Cy,n/a,N/A", "Cy,pending,", ",kg,7", ",A12,B34", "Cy,,"} {
+		require.NoError(t, infer(data, Detected()), data)
+	}
+}
+
+func TestRepeatedHeaderIsABadRow(t *testing.T) {
+	for _, start := range []string{"", byteOrderMark} {
+		_, err := read(t, cleanFile+start+cleanFile, Detected())
+		require.ErrorContains(t, err, "line 5: the line repeats the header")
+	}
+}
+
 func TestTruncatedArchiveIsAnError(t *testing.T) {
 	archive := compress(t, cleanFile)
 	_, err := read(t, archive[:len(archive)-6], Detected())

@@ -106,7 +106,7 @@ func (f *File) sniff(sample string) (names []string, err error) {
 	header, rows := f.findHeader(best.records)
 	f.headerLine, f.quotedEmptyIsNull = header.line, f.format.detect && allQuoted(rows)
 	if header.line > 0 {
-		f.width = len(header.fields)
+		f.headings, f.width = header.fields, len(header.fields)
 	}
 	// A delimiter at the end of every line starts no column.
 	for f.format.detect && f.width > 1 && header.line > 0 && !slices.ContainsFunc(rows, func(r record) bool { return !fitsWidth(r.fields, f.width-1) }) {
@@ -115,11 +115,21 @@ func (f *File) sniff(sample string) (names []string, err error) {
 	for i := range f.width {
 		name := ""
 		if header.line > 0 {
-			name = columnName(header.fields[i].text)
+			name = f.columnName(header.fields[i].text)
 		}
-		names = append(names, distinctName(cmp.Or(name, "C"+strconv.Itoa(i+1)), names))
+		names = append(names, distinctName(cmp.Or(name, f.columnName("c"+strconv.Itoa(i+1))), names))
 	}
-	return names, nil
+	if f.format.detect && header.line > 0 {
+		err = f.checkFirstRecord(rows[1:])
+	}
+	return names, err
+}
+
+func (f *File) columnName(heading string) string {
+	if f.spell == nil {
+		return columnName(heading)
+	}
+	return f.spell(strings.ToValidUTF8(heading, "?"))
 }
 
 // columnName folds a heading that SQL could spell without quotes, as SQL would.

@@ -58,6 +58,24 @@ func openSource(input Input, format *Format, task *progress.Task) (*source, erro
 	return s, nil
 }
 
+// ReadText returns all of a file's text, with its compression and encoding detected. It refuses more than limit bytes.
+func ReadText(input Input, limit int64) (string, error) {
+	file := &File{input: input}
+	s, err := openSource(input, Detected(), nil)
+	if err != nil {
+		return "", file.Explain(err)
+	}
+	defer s.close()
+	text, err := io.ReadAll(io.LimitReader(s, limit+1))
+	if int64(len(text)) > limit {
+		err = sqlerr.New(sqlerr.Limit, "it is past the limit of %d bytes", limit)
+	}
+	if err != nil {
+		return "", file.Explain(err)
+	}
+	return string(text), nil
+}
+
 func (s *source) close() {
 	for _, closer := range slices.Backward(s.closers) {
 		_ = closer.Close() // Nothing was written.

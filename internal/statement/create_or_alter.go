@@ -191,13 +191,17 @@ func adoptDefinition(dynamic, wanted *catalog.Dynamic) {
 
 // alterObjectTo is alterTo for the kinds of object that have nothing but options.
 func (x *execution) alterObjectTo(old, wanted *catalog.Object, statement *syntax.CreateObject) error {
-	if old.Kind == catalog.KindSequence || old.Kind.IsForFiles() || !statement.Clone.IsZero() {
+	if old.Kind == catalog.KindSequence || !statement.Clone.IsZero() {
 		return sqlerr.At(statement.Pos(), sqlerr.Unsupported, "this form of CREATE OR ALTER is not supported for a %s that exists", old.Kind)
+	}
+	if old.Stage != nil {
+		return x.alterStageTo(old, wanted, statement.Options)
 	}
 	if err := x.setOptions(wanted, statement.Options); err != nil {
 		return err
 	}
 	return x.alterTo(old, wanted, func(object *catalog.Object) error {
+		object.FileFormat = wanted.FileFormat
 		// A password that is left out stays, since root without one needs none.
 		object.PasswordHash = cmp.Or(wanted.PasswordHash, old.PasswordHash)
 		return nil

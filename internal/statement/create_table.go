@@ -45,6 +45,8 @@ func (x *execution) shapeTable(object *catalog.Object, statement *syntax.CreateT
 	switch {
 	case statement.Query != nil:
 		return x.shapeAsQuery(object, statement)
+	case statement.Template != nil:
+		return nil, x.shapeByTemplate(object, statement.Template)
 	case !statement.Like.IsZero():
 		return nil, x.shapeLike(object, statement.Like)
 	case !statement.Clone.IsZero():

@@ -26,6 +26,8 @@ func (x *execution) fileStatement(statement syntax.FileStatement) (*Result, erro
 		return x.unload(statement)
 	case *syntax.StageCommand:
 		return x.stageCommand(statement)
+	case *syntax.ExecuteFile:
+		return x.executeFile(statement)
 	case *syntax.CreatePipe:
 		return x.createPipe(statement)
 	default:

@@ -154,6 +154,9 @@ func (r resolver) TableFunction(name []string, args []bind.Argument) (*bind.Rela
 	if slices.Equal(name, []string{handlerStats}) {
 		return r.x.handlerStats(args)
 	}
+	if slices.Equal(name, []string{inferSchema}) {
+		return r.inferSchema(args)
+	}
 	if inInformationSchema(r.context, name) && name[0] != "RESULT_SCAN" {
 		return r.informationFunction(name, args)
 	}

@@ -76,6 +76,24 @@ func (x *execution) setStageOptions(object *catalog.Object, options []syntax.Opt
 	return nil
 }
 
+// alterStageTo is CREATE OR ALTER of a stage, which keeps its files and its directory table.
+func (x *execution) alterStageTo(old, wanted *catalog.Object, options []syntax.Option) error {
+	has := func(name string) bool {
+		return slices.ContainsFunc(options, func(o syntax.Option) bool { return o.Name == name })
+	}
+	if old.Stage.Folder != "" && !has("URL") {
+		return sqlerr.New(sqlerr.Invalid, "CREATE OR ALTER cannot make stage %s internal; give its URL", old.Name)
+	}
+	wanted.Stage = &catalog.Stage{Folder: old.Stage.Folder, Directory: old.Stage.Directory && has("DIRECTORY")}
+	if err := x.setFileOptions(wanted, options); err != nil {
+		return err
+	}
+	return x.alterTo(old, wanted, func(object *catalog.Object) error {
+		object.Stage = wanted.Stage
+		return nil
+	})
+}
+
 func (x *execution) setURL(definition *catalog.Stage, written syntax.Option, isNew bool) (err error) {
 	if definition.URL, err = x.optionText(written); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -19,6 +20,8 @@ const (
 	defaultMaxFileSize = 16 << 20
 	// rowsPerWrite is how many rows are written between looks at the size of the file.
 	rowsPerWrite = 512
+	// nullPartition is the folder of the rows whose PARTITION BY is NULL.
+	nullPartition = "__NULL__"
 )
 
 // unloader writes rows to the files of a site. None of them shows until all are written.
@@ -32,6 +35,9 @@ type unloader struct {
 	maxFileSize                         int64
 	// stem starts the name of each file, or is all of that of a single one.
 	stem string
+	// With partitioned, the first column of each batch names a folder for its rows. partition is the latest.
+	partitioned bool
+	partition   string
 
 	files []*unloadedFile
 	// open is the last of the files, until it is full.
@@ -55,7 +61,11 @@ func (x *execution) unload(statement *syntax.Unload) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, column := range query.Columns {
+	write, columns := u.write, query.Columns
+	if u.partitioned {
+		write, columns = u.writePartitions, columns[1:]
+	}
+	for _, column := range columns {
 		u.columns = append(u.columns, load.Column{Name: column.Name, Type: column.Type})
 	}
 	defer func() {
@@ -67,7 +77,7 @@ func (x *execution) unload(statement *syntax.Unload) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := x.run(query, u.write); err != nil {
+	if err := x.run(query, write); err != nil {
 		return nil, err
 	}
 	if err := u.commit(x.ctx, stale); err != nil {
@@ -77,7 +87,7 @@ func (x *execution) unload(statement *syntax.Unload) (*Result, error) {
 }
 
 func (x *execution) newUnloader(statement *syntax.Unload) (_ *unloader, err error) {
-	u := &unloader{x: x}
+	u := &unloader{x: x, partitioned: statement.Partitioned}
 	if u.site, err = x.resolver().site(statement.To, access.Write); err != nil {
 		return nil, err
 	}
@@ -85,7 +95,9 @@ func (x *execution) newUnloader(statement *syntax.Unload) (_ *unloader, err erro
 	if err != nil {
 		return nil, err
 	}
-	u.stem = u.site.prefix
+	if u.stem = u.site.prefix; u.partitioned && u.stem != "" {
+		u.stem = strings.TrimSuffix(u.stem, "/") + "/"
+	}
 	isFolder := u.stem == "" || strings.HasSuffix(u.stem, "/")
 	local := statement.To.Kind == syntax.LocalPath
 	if local && isFolder {
@@ -99,7 +111,11 @@ func (x *execution) newUnloader(statement *syntax.Unload) (_ *unloader, err erro
 	if isFolder {
 		u.stem += "data"
 	}
-	if options.flag("INCLUDE_QUERY_ID", false) {
+	unique := options.flag("INCLUDE_QUERY_ID", u.partitioned)
+	if u.partitioned && (u.single || u.overwrite || !unique) {
+		return nil, sqlerr.New(sqlerr.Invalid, "PARTITION BY cannot be used with SINGLE = TRUE, OVERWRITE = TRUE or INCLUDE_QUERY_ID = FALSE")
+	}
+	if unique {
 		u.stem += "_" + x.session.current.String()
 	}
 	format, err := options.format(declared)
@@ -145,6 +161,10 @@ func (u *unloader) startFile() (err error) {
 	if !u.single {
 		file.path = fmt.Sprintf("%s_0_0_%d%s", u.stem, len(u.files), u.format.Extension())
 	}
+	if u.partitioned {
+		folder, name := path.Split(file.path)
+		file.path = folder + u.partition + "/" + name
+	}
 	if file.draft, err = u.site.Create(u.x.ctx, file.path); err != nil {
 		return err
 	}
@@ -175,6 +195,33 @@ func (u *unloader) write(batch *vector.Batch) (err error) {
 	return err
 }
 
+// writePartitions takes rows that are sorted by their first column, so only one file is ever being written.
+func (u *unloader) writePartitions(batch *vector.Batch) error {
+	keys, rows := batch.Columns[0], &vector.Batch{Columns: batch.Columns[1:], Weights: batch.Weights}
+	folderOf := func(row int) string {
+		if keys.IsNull(row) {
+			return nullPartition
+		}
+		return cmp.Or(strings.Trim(keys.Strings[row], "/"), nullPartition)
+	}
+	for start, end := 0, 0; start < rows.Len(); start = end {
+		folder := folderOf(start)
+		for end < rows.Len() && folderOf(end) == folder {
+			end++
+		}
+		if folder != u.partition && u.open != nil {
+			if err := u.endFile(); err != nil {
+				return err
+			}
+		}
+		u.partition = strings.Clone(folder)
+		if err := u.write(rows.Slice(start, end)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // commit shows the new files, and removes the earlier ones that they have not replaced, whose rows would be read twice.
 func (u *unloader) commit(ctx context.Context, stale map[string]bool) (err error) {
 	if _, onMachine := u.site.Store.(stage.Machine); onMachine && len(u.files) == 0 {
@@ -195,9 +242,10 @@ func (u *unloader) commit(ctx context.Context, stale map[string]bool) (err error
 
 func (u *unloader) report() *Result {
 	details := reportOf("FILE_NAME, FILE_SIZE NUMBER, ROW_COUNT NUMBER")
+	folder, _ := path.Split(u.stem)
 	var rows, bytes int64
 	for _, file := range u.files {
-		details.add(path.Base(file.path), file.bytes, file.rows)
+		details.add(strings.TrimPrefix(file.path, folder), file.bytes, file.rows)
 		rows, bytes = rows+file.rows, bytes+file.bytes
 	}
 	if u.detailed {

@@ -115,11 +115,13 @@ func (p *parser) createTable(table *CreateTable) Statement {
 		case p.option(&table.Options):
 		case copied:
 			return table
+		case table.Columns == nil && p.accept("USING TEMPLATE"):
+			table.Template, copied = p.query(), true
 		case p.accept("AS"), p.at("SELECT"):
 			table.Query = p.query()
 			return table
 		default:
-			p.refuse("USING TEMPLATE", "FROM BACKUP SET")
+			p.refuse("FROM BACKUP SET")
 			p.requireTypes(table.Columns)
 			return table
 		}

@@ -196,7 +196,9 @@ func (p *parser) unload(at Place) Statement {
 		unload.Query = &Query{Place: at, Body: &Select{Place: at, Items: all, From: []TableRef{&Table{Name: p.name()}}}}
 	}
 	for {
-		p.refuse("PARTITION BY")
+		if !unload.Partitioned && p.accept("PARTITION BY") {
+			unload.Query, unload.Partitioned = ledBy(p.expr(), unload.Query), true
+		}
 		if p.option(&unload.Options) {
 			continue
 		}
@@ -206,6 +208,26 @@ func (p *parser) unload(at Place) Statement {
 		}
 		unload.Options = append(unload.Options, Option{Place: flag.place(), Name: flag.text, Value: "TRUE"})
 	}
+}
+
+// ledBy returns SELECT key::VARCHAR, * FROM (query) ORDER BY 1.
+func ledBy(key Expr, query *Query) *Query {
+	at := Place(key.Pos())
+	text := &Cast{Place: at, Operand: key, Type: TypeName{Place: at, Name: "VARCHAR"}}
+	const name = "PARTITION BY"
+	items := []SelectItem{{Expr: text, Alias: name}, {Expr: &Star{Place: at}, Text: "*"}}
+	return &Query{
+		Place: at, Body: &Select{Place: at, Items: items, From: []TableRef{&DerivedTable{Place: at, Query: query}}},
+		OrderBy: []OrderItem{{Expr: &ColumnRef{Name: Name{Place: at, Parts: []string{name}}}}},
+	}
+}
+
+func (p *parser) executeFile(at Place) Statement {
+	statement := &ExecuteFile{Place: at, File: p.stageLocation()}
+	if p.at("USING") || p.at("DRY_RUN") {
+		p.unsupported("a Jinja template")
+	}
+	return statement
 }
 
 // stageCommand returns the rule for PUT, GET, LIST or REMOVE.

@@ -398,8 +398,8 @@ func (p *parser) execute(at Place) Statement {
 	if !p.accept("IMMEDIATE") {
 		p.unsupported("EXECUTE of anything but IMMEDIATE or TASK")
 	}
-	if p.at("FROM") {
-		p.unsupported("EXECUTE IMMEDIATE FROM a file")
+	if p.accept("FROM") {
+		return p.executeFile(at)
 	}
 	return &ExecuteImmediate{Place: at, Text: p.expr(), Using: p.using()}
 }

@@ -67,6 +67,8 @@ type CreateTable struct {
 	ClusterBy   []Fragment
 	Query       *Query
 	Like, Clone Name
+	// Template is the query of USING TEMPLATE, which describes the columns.
+	Template *Query
 	// At is the moment to clone, or nil for the present.
 	At *Moment
 }

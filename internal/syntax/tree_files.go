@@ -77,9 +77,17 @@ type Copy struct {
 // Unload is COPY INTO a location. A table arrives as the query of all its rows.
 type Unload struct {
 	Place
-	To      Location
-	Query   *Query
-	Options []Option
+	To    Location
+	Query *Query
+	// Partitioned says that Query has the text of PARTITION BY before its own columns, and is sorted by it.
+	Partitioned bool
+	Options     []Option
+}
+
+// ExecuteFile is EXECUTE IMMEDIATE FROM @stage/path.
+type ExecuteFile struct {
+	Place
+	File Location
 }
 
 // StageCommand is PUT, GET, LIST or REMOVE. The first two have a Local path.
@@ -111,11 +119,13 @@ func (*Files) tableRef() {}
 func (*Copy) statement()         {}
 func (*Unload) statement()       {}
 func (*StageCommand) statement() {}
+func (*ExecuteFile) statement()  {}
 func (*CreatePipe) statement()   {}
 func (*RefreshFiles) statement() {}
 
 func (*Copy) fileStatement()         {}
 func (*Unload) fileStatement()       {}
 func (*StageCommand) fileStatement() {}
+func (*ExecuteFile) fileStatement()  {}
 func (*CreatePipe) fileStatement()   {}
 func (*RefreshFiles) fileStatement() {}
