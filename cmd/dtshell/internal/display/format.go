@@ -135,8 +135,16 @@ func writeJSON(out *Screen, rows Rows, start time.Time) error {
 		line = appendJSONString(appendComma(line), column.Name)
 	}
 	line = append(line, `],"rows":[`...)
+	var held spool
+	defer held.close()
 	for rows.Next() {
-		line = append(appendComma(line), '[')
+		if line = appendComma(line); len(line) > spoolAfter {
+			if err := held.add(line); err != nil {
+				return err
+			}
+			line = line[:0]
+		}
+		line = append(line, '[')
 		for i, column := range columns {
 			line = appendJSONValue(appendComma(line), rows, i, column)
 		}
@@ -145,7 +153,11 @@ func writeJSON(out *Screen, rows Rows, start time.Time) error {
 	if err := rows.Err(); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "%s],\"elapsed_ms\":%.3f}\n", line, time.Since(start).Seconds()*1000)
+	elapsed := time.Since(start)
+	if err := held.copyTo(out); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "%s],\"elapsed_ms\":%.3f}\n", line, elapsed.Seconds()*1000)
 	return nil
 }
 
