@@ -44,6 +44,7 @@ var privilegesByKind = map[catalog.Kind][]catalog.Privilege{
 	catalog.KindSequence:     {Usage},
 	catalog.KindProcedure:    {Usage},
 	catalog.KindFunction:     {Usage},
+	catalog.KindModel:        {Usage},
 	catalog.KindTask:         {Monitor, Operate},
 	catalog.KindStage:        {Usage, Read, Write},
 	catalog.KindFileFormat:   {Usage},

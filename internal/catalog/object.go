@@ -46,6 +46,7 @@ var kinds = map[Kind]struct{ container, namespace Kind }{
 	KindTask:         {KindSchema, KindTask},
 	KindStage:        {KindSchema, KindStage},
 	KindFileFormat:   {KindSchema, KindFileFormat},
+	KindModel:        {KindSchema, KindModel},
 	KindPipe:         {KindSchema, KindPipe},
 	KindWarehouse:    {"", KindWarehouse},
 	KindRole:         {"", KindRole},
@@ -102,6 +103,7 @@ type Object struct {
 	FileFormat Settings  `json:",omitzero"`
 	Routine    *Routine  `json:",omitzero"`
 	Stream     *Stream   `json:",omitzero"`
+	Model      *Model    `json:",omitzero"`
 	Task       *Task     `json:",omitzero"`
 }
 
@@ -189,6 +191,9 @@ func (o *Object) Clone() *Object {
 	if o.Task != nil {
 		clone.Task = new(*o.Task)
 		clone.Task.After = slices.Clone(o.Task.After)
+	}
+	if o.Model != nil {
+		clone.Model = &Model{Versions: slices.Clone(o.Model.Versions), Default: o.Model.Default}
 	}
 	if o.Stage != nil {
 		clone.Stage = new(*o.Stage)

@@ -62,7 +62,7 @@ func (x *execution) commitAltered(old, object *catalog.Object) error {
 			return errStale
 		}
 		moved := object.Name != old.Name || object.Parent != old.Parent
-		if err := edit.Put(object); err != nil || !moved && object.Dynamic == nil {
+		if err := edit.Put(object); err != nil || !moved && object.Dynamic == nil && object.Model == nil {
 			return err
 		}
 		return x.instance.checkAcyclic(edit.Snapshot, object)
@@ -82,6 +82,12 @@ func (x *execution) applyAction(object *catalog.Object, action syntax.Action) er
 	case *syntax.SetRights:
 		object.Routine.AsCaller = action.AsCaller
 		return nil
+	case *syntax.AddVersion:
+		return x.addVersion(object, action)
+	case *syntax.DropVersion:
+		return dropVersion(object, action.Name)
+	case *syntax.AlterVersion:
+		return alterVersion(object, action)
 	case *syntax.SetImmutable:
 		return x.setRegion(object, action.Where)
 	case *syntax.AlterColumn:
@@ -133,6 +139,9 @@ func (x *execution) fixContexts(object *catalog.Object) {
 	}
 	if object.Dynamic != nil {
 		object.Dynamic.Context = x.catalog.ContextOf(object, object.Dynamic.Context)
+	}
+	if object.Model != nil {
+		eachMethod(object.Model, func(method *catalog.Method) { method.Context = x.catalog.ContextOf(object, method.Context) })
 	}
 	for i, column := range object.Columns() {
 		if column.Default != "" {

@@ -70,6 +70,8 @@ func (x *execution) authorize() error {
 		return cmp.Or(x.needToCreate(catalog.KindDynamicTable, &s.Creation, s.Clone), x.need(catalog.KindTable, s.BackfillFrom, access.Select))
 	case *syntax.CreateRoutine:
 		return x.needToCreate(catalogKind(s.Kind), &s.Creation, syntax.Name{})
+	case *syntax.CreateModel:
+		return x.needToCreate(catalog.KindModel, &s.Creation, syntax.Name{})
 	case *syntax.CreateTask:
 		return x.needToCreate(catalog.KindTask, &s.Creation, s.Clone)
 	case *syntax.Block, *syntax.ExecuteImmediate, *syntax.CallProcedure:
@@ -173,7 +175,7 @@ func (x *execution) needToClone(source *catalog.Object) error {
 	if source.Task != nil {
 		err = x.rights.Require(access.Monitor, source)
 	}
-	if x.isSecret(source) || source.Kind == catalog.KindUser || source.Kind == catalog.KindRole {
+	if x.isSecret(source) || source.Model != nil || source.Kind == catalog.KindUser || source.Kind == catalog.KindRole {
 		err = x.rights.Require(access.Ownership, source)
 	}
 	for _, kind := range catalog.Kinds() {

@@ -46,6 +46,10 @@ func (x *execution) cloneInto(source, object *catalog.Object, copies map[catalog
 	if err := x.copyDefinition(source, object); err != nil {
 		return nil, err
 	}
+	if source.Model != nil {
+		object.Model = source.Clone().Model
+		eachMethod(object.Model, func(method *catalog.Method) { method.ID = x.instance.catalog.NewID() })
+	}
 	if source.Table != nil {
 		if err := x.define(object, nil); err != nil {
 			return nil, err
@@ -53,7 +57,7 @@ func (x *execution) cloneInto(source, object *catalog.Object, copies map[catalog
 		return nil, x.copyRows(source)(x.writer(object))
 	}
 	var contents []*catalog.Object
-	for _, kind := range []catalog.Kind{catalog.KindSchema, catalog.KindFileFormat, catalog.KindStage, catalog.KindSequence, catalog.KindFunction, catalog.KindProcedure, catalog.KindTask, catalog.KindTable} {
+	for _, kind := range []catalog.Kind{catalog.KindSchema, catalog.KindFileFormat, catalog.KindStage, catalog.KindSequence, catalog.KindFunction, catalog.KindProcedure, catalog.KindModel, catalog.KindTask, catalog.KindTable} {
 		for _, child := range x.catalog.For(0).Children(source.ID, kind) {
 			if isLeftOutOfClones(child) {
 				continue

@@ -125,7 +125,7 @@ func (x *execution) statementText() string { return strings.TrimSpace(x.request.
 func isDefinition(statement syntax.Statement) bool {
 	switch statement.(type) {
 	case *syntax.CreateObject, *syntax.CreateTable, *syntax.CreateView, *syntax.CreateDynamicTable,
-		*syntax.CreateStream, *syntax.CreateRoutine, *syntax.CreateTask,
+		*syntax.CreateStream, *syntax.CreateRoutine, *syntax.CreateTask, *syntax.CreateModel,
 		*syntax.Alter, *syntax.Drop, *syntax.Undrop, *syntax.Comment, *syntax.CreatePipe, *syntax.RefreshFiles, *syntax.Grant:
 		return true
 	default:
@@ -175,6 +175,8 @@ func (x *execution) dispatch() (*Result, error) {
 		return x.anonymousBlock(statement)
 	case *syntax.ExecuteImmediate:
 		return x.executeImmediate(statement)
+	case *syntax.CreateModel:
+		return x.createModel(statement)
 	case *syntax.CreateTask:
 		return x.createTask(statement)
 	case *syntax.ExecuteTask:

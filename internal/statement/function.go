@@ -28,6 +28,9 @@ func (r resolver) hasFunction(name []string) bool {
 
 // Load implements bind.FunctionCatalog.
 func (r resolver) Load(object *catalog.Object) (*udf.Function, bind.Catalog, error) {
+	if parent := r.x.catalog.Get(object.Parent); parent != nil && parent.Model != nil {
+		return r.loadMethod(parent, object)
+	}
 	if err := r.x.rights.Require(access.Usage, object); err != nil {
 		return nil, nil, err
 	}

@@ -44,7 +44,7 @@ func (r resolver) getDDL(args []expr.Expr) (expr.Expr, error) {
 
 func (r resolver) named(kindText, nameText string) (*catalog.Object, error) {
 	kind := catalogKind(syntax.ObjectKind(strings.ReplaceAll(kindText, "_", " ")))
-	if kind.Namespace() == "" {
+	if kind.Namespace() == "" || kind == catalog.KindModel {
 		return nil, sqlerr.New(sqlerr.Unsupported, "GET_DDL of the kind '%s' is not supported", kindText)
 	}
 	if kind.IsRoutine() {

@@ -127,6 +127,7 @@ var optionsByKind = map[catalog.Kind][]map[string]option{
 	catalog.KindSequence:     {sequenceOptions},
 	catalog.KindProcedure:    {routineOptions},
 	catalog.KindFunction:     {routineOptions},
+	catalog.KindModel:        {modelOptions},
 	catalog.KindTask:         {taskOptions},
 	catalog.KindWarehouse:    {warehouseOptions},
 	catalog.KindUser:         {userOptions},

@@ -65,6 +65,10 @@ func (x *execution) showScope(statement *syntax.Show, list metadata.Listing) (*c
 	kind, container := catalogKind(statement.InKind), list.Kinds[0].Container()
 	ofOneTable := statement.Kind == syntax.ColumnObject || strings.HasSuffix(string(statement.Kind), " KEY")
 	switch {
+	case statement.Kind == syntax.VersionObject && (kind != catalog.KindModel || statement.In.IsZero()):
+		return nil, sqlerr.At(statement.Pos(), sqlerr.Invalid, "SHOW VERSIONS needs IN MODEL and a name")
+	case statement.Kind == syntax.VersionObject:
+		return x.resolve(kind, statement.In)
 	case statement.InKind == "ACCOUNT":
 		return nil, nil
 	case kind == "" && statement.In.IsZero():

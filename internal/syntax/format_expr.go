@@ -210,6 +210,9 @@ func (f *formatter) star(star *Star) {
 }
 
 func (f *formatter) call(call *Call) {
+	if call.Of != nil {
+		f.modelPrefix(call.Of)
+	}
 	if name := call.String(); bareFunctions[name] || reservedFunctions[name] {
 		f.write(name)
 	} else {

@@ -56,6 +56,7 @@ type parser struct {
 	parameters    []*Parameter
 	windowUses    []windowUse // in the SELECT being read
 	into          intoClause
+	models        []modelAlias // of the queries being read, outermost first
 }
 
 // failure carries an error up from the rule that met it to parse.

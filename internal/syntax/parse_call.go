@@ -9,7 +9,13 @@ import (
 
 // call reads the arguments of the named function and the clauses after them.
 func (p *parser) call(name Name) *Call {
-	call := &Call{Name: name}
+	if p.atMethod(name) {
+		return p.methodCall(name)
+	}
+	return p.callRest(&Call{Name: name})
+}
+
+func (p *parser) callRest(call *Call) *Call {
 	p.expect("(")
 	if !p.at(")") && !p.keywordArguments(call) {
 		p.arguments(call)
@@ -27,7 +33,7 @@ func (p *parser) call(name Name) *Call {
 	if p.at("FILTER ( WHERE") {
 		p.unsupported("FILTER (WHERE ...)")
 	}
-	if name.Last() == "NTH_VALUE" && !p.accept("FROM FIRST") {
+	if call.Last() == "NTH_VALUE" && !p.accept("FROM FIRST") {
 		call.FromLast = p.accept("FROM LAST")
 	}
 	p.nullTreatment(call)

@@ -10,7 +10,7 @@ var objectKinds = []ObjectKind{
 	DatabaseObject, SchemaObject, TableObject, ViewObject, DynamicTableObject, SequenceObject, WarehouseObject, RoleObject, UserObject,
 	StreamObject,
 	StageObject, FileFormatObject, PipeObject,
-	ProcedureObject, FunctionObject, TaskObject,
+	ProcedureObject, FunctionObject, TaskObject, ModelObject,
 }
 
 // unsupportedKinds are kinds of object that Snowflake or MySQL has. A kind comes before any that it starts with.
@@ -19,7 +19,7 @@ var unsupportedKinds = []string{
 	"MATERIALIZED VIEW", "RECURSIVE VIEW", "SEMANTIC VIEW", "EXTERNAL TABLE", "EXTERNAL VOLUME", "ICEBERG TABLE",
 	"DYNAMIC ICEBERG TABLE", "HYBRID TABLE", "EVENT TABLE", "MASKING POLICY", "ROW ACCESS POLICY", "AGGREGATION POLICY",
 	"PROJECTION POLICY", "NETWORK POLICY", "NETWORK RULE", "TAG", "ACCOUNT", "DATABASE ROLE", "SHARE", "ALERT",
-	"SECRET", "MODEL", "STREAMLIT", "NOTEBOOK", "RESOURCE MONITOR", "COMPUTE POOL", "STORAGE INTEGRATION",
+	"SECRET", "STREAMLIT", "NOTEBOOK", "RESOURCE MONITOR", "COMPUTE POOL", "STORAGE INTEGRATION",
 	"API INTEGRATION", "NOTIFICATION INTEGRATION", "SECURITY INTEGRATION", "CATALOG INTEGRATION",
 	"EXTERNAL ACCESS INTEGRATION", "INTEGRATION", "CORTEX SEARCH SERVICE", "GIT REPOSITORY", "RESULT",
 	"INDEX", "UNIQUE INDEX", "TRIGGER",
@@ -78,6 +78,8 @@ func (p *parser) create(at Place) Statement {
 		return p.createRoutine(&CreateRoutine{Creation: c, Kind: kind, Secure: secure, Aggregate: aggregate, Window: window})
 	case TaskObject:
 		return p.createTask(&CreateTask{Creation: c})
+	case ModelObject:
+		return p.createModel(&CreateModel{Creation: c})
 	case PipeObject:
 		return p.createPipe(&CreatePipe{Creation: c})
 	case StreamObject:

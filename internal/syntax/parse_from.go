@@ -162,7 +162,7 @@ func (p *parser) aliasName() Alias {
 
 func (p *parser) pivot(pivot *Pivot) TableRef {
 	p.expect("(")
-	pivot.Aggregate = p.call(p.name())
+	pivot.Aggregate = p.callRest(&Call{Name: p.name()})
 	pivot.AggregateAlias = p.aliasName().Name
 	p.expect("FOR")
 	pivot.Column = &ColumnRef{Name: p.name()}

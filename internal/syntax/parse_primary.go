@@ -173,7 +173,7 @@ func (p *parser) columnOrCall() Expr {
 	}
 	name := p.name()
 	switch {
-	case p.at("(") && !p.at("( + )"):
+	case p.at("(") && !p.at("( + )"), p.at("!"):
 		return p.call(name)
 	case p.at(".") && p.ahead(1).kind == variableToken && name.Dynamic == nil:
 		p.next++

@@ -40,11 +40,12 @@ func (p *parser) query() *Query {
 	start, outerUses := p.next, p.windowUses
 	p.windowUses = nil
 	query := &Query{Place: p.place()}
-	if p.accept("WITH") {
-		query.With = list(p, func() CTE {
+	defer func(outer []modelAlias) { p.models = outer }(p.models)
+	for more := p.accept("WITH"); more; more = p.accept(",") {
+		if !p.acceptModelAlias() {
 			query.Recursive = p.accept("RECURSIVE") || query.Recursive
-			return p.cte()
-		})
+			query.With = append(query.With, p.cte())
+		}
 	}
 	q := queryParser{parser: p}
 	query.Body = q.setOperations(q.intersections, Union, Except)

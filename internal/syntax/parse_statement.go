@@ -172,7 +172,9 @@ func (p *parser) show(at Place) Statement {
 		return p.showGrants(&ShowGrants{Place: at, Future: show.Kind != "GRANT"})
 	}
 	p.showPattern(show)
-	if p.accept("IN", "FROM", "FOR") {
+	if show.Kind == VersionObject && p.accept("IN MODEL") {
+		show.InKind, show.In = ModelObject, p.name()
+	} else if p.accept("IN", "FROM", "FOR") {
 		for _, kind := range showScopes {
 			if !p.ahead(1).is(".") && p.accept(string(kind)) {
 				show.InKind = kind

@@ -86,6 +86,8 @@ func (p *parser) programAction(kind ObjectKind) Action {
 	switch t, at := p.peek(), p.place(); {
 	case kind == ProcedureObject && p.accept("EXECUTE AS CALLER", "EXECUTE AS OWNER"):
 		return &SetRights{Place: at, AsCaller: p.token(p.next - 1).is("CALLER")}
+	case kind == ModelObject:
+		return p.modelAction()
 	case kind != TaskObject:
 		return nil
 	case p.accept("ADD AFTER", "REMOVE AFTER"):

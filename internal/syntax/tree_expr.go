@@ -256,6 +256,8 @@ type Renaming struct {
 //	{'k': v}                       OBJECT_CONSTRUCT('k', v)
 type Call struct {
 	Name
+	// Of is nil unless Name is a method of a model.
+	Of       *ModelRef
 	Distinct bool
 	// Args are the arguments given by position. COUNT(*) has one, a *Star.
 	Args  []Expr

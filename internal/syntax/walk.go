@@ -101,6 +101,9 @@ func (w walker) expr(e Expr) {
 
 func (w walker) call(call *Call) {
 	w.exprs(call.Dynamic)
+	if call.Of != nil {
+		w.exprs(call.Of.Model.Dynamic)
+	}
 	w.exprs(call.Args...)
 	for _, arg := range call.Named {
 		w.exprs(arg.Value)

@@ -31,6 +31,8 @@ type FunctionCatalog interface {
 	Catalog
 	// Overloads returns the functions of a name, or nil.
 	Overloads(name []string) routine.Overloads
+	// Methods returns the methods of a name in a version of a model, which for "" is the default.
+	Methods(model []string, version, method string) (routine.Overloads, error)
 	// Load returns a function that may be called, and the catalog that its SQL is read in.
 	Load(function *catalog.Object) (*udf.Function, Catalog, error)
 }

@@ -18,6 +18,9 @@ var unsupportedFunctions = []string{"HLL_EXPORT", "HLL_IMPORT"}
 func (s *scope) function(call *syntax.Call) expr.Expr {
 	p, parts := at(call), s.parts(call.Name)
 	name := strings.Join(parts, ".")
+	if call.Of != nil {
+		return s.userFunction(call, s.methods(call))
+	}
 	if overloads := s.userFunctions(parts); overloads != nil {
 		return s.userFunction(call, overloads)
 	}

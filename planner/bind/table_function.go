@@ -13,6 +13,9 @@ import (
 func (s *scope) tableFunction(left relation, ref *syntax.TableFunction) relation {
 	p, parts := at(ref.Call), s.parts(ref.Call.Name)
 	name := strings.Join(parts, ".")
+	if ref.Call.Of != nil {
+		return s.userTableFunction(left, ref, s.methods(ref.Call))
+	}
 	if overloads := s.userTableFunctions(parts); overloads != nil {
 		return s.userTableFunction(left, ref, overloads)
 	}

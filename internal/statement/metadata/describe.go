@@ -22,6 +22,8 @@ func Description(object *catalog.Object) Listing {
 		return Listings[syntax.UserObject]
 	case catalog.KindProcedure, catalog.KindFunction:
 		return Listing{Headings: "property, value", Kinds: []catalog.Kind{object.Kind}, rows: describedRoutine}
+	case catalog.KindModel:
+		return versionListing
 	case catalog.KindTask:
 		return taskListing
 	case catalog.KindStream:
