@@ -3,10 +3,13 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/dyntab/dyntab/internal/udf/python"
 )
 
 func TestPipeExample(t *testing.T) {
@@ -23,4 +26,16 @@ func TestPipeExample(t *testing.T) {
 		got := dtshell(t, "ALTER SYSTEM ADVANCE CLOCK BY '2 seconds'; SELECT SUM(orders) AS n FROM sold", flags...)
 		assert.Contains(t, got.out, "N\n"+step[1]+"\n")
 	}
+}
+
+func TestIndexFilesExample(t *testing.T) {
+	if err := python.Probe(t.Context(), "pyarrow"); err != nil {
+		t.Skip(err)
+	}
+	script, err := os.ReadFile("../../examples/index_files.sql")
+	require.NoError(t, err)
+	got := dtshell(t, strings.Replace(string(script), "(10000, 20)", "(100, 6)", 1), "--format", "csv")
+	require.Empty(t, got.err)
+	assert.Contains(t, got.out, "PATH\ntiles/000007.las\n")
+	assert.Contains(t, got.out, "FILES,POINTS\n100,5050\n")
 }
