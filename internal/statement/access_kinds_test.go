@@ -37,7 +37,7 @@ var refusedToAll = []string{
 	"CREATE SCHEMA s",
 	"CREATE TABLE t (a INT)",
 	"CREATE STREAM s ON TABLE pay",
-	"CREATE MODEL m FROM FUNCTION f",
+	"CREATE MODEL m FROM FUNCTION scored",
 	"CREATE VIEW v AS SELECT 1 a",
 	"CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT id FROM pay",
 	"ALTER TABLE pay RENAME TO paid",
@@ -78,7 +78,7 @@ func TestNoStatementKindEscapesAccessControl(t *testing.T) {
 
 		root, ann := withAnalyst(t)
 		root.run("CREATE TABLE gone (a INT)", "DROP TABLE gone", "CREATE STAGE papers DIRECTORY = (ENABLE = TRUE)", "CREATE SCHEMA private", "USE SCHEMA public",
-			"CREATE PROCEDURE p() RETURNS INT AS BEGIN RETURN 1; END", "CREATE TASK k AS SELECT 1")
+			"CREATE PROCEDURE p() RETURNS INT AS BEGIN RETURN 1; END", "CREATE TASK k AS SELECT 1", "CREATE FUNCTION scored() RETURNS INT AS '1'")
 		_, err = ann.try(text)
 		assert.True(t, errors.Is(err, sqlerr.Denied) || errors.Is(err, sqlerr.NotFound), "%s: %v", text, err)
 		root.run(text)

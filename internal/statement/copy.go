@@ -108,7 +108,7 @@ func (x *execution) copyInto(statement *syntax.Copy) (*Result, error) {
 
 // lockHistory waits for the other loads of a table, so that no two take the same file for new.
 func (x *execution) lockHistory(table *catalog.Object) error {
-	if err := x.transaction().Lock(x.ctx, stage.HistoryLock(uint64(table.ID)), x.session.settings.seconds("LOCK_TIMEOUT")); err != nil {
+	if err := x.transaction().awaitLock(x.ctx, stage.HistoryLock(uint64(table.ID)), x.session.settings.seconds("LOCK_TIMEOUT")); err != nil {
 		return err
 	}
 	x.pin()

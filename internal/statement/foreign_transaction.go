@@ -152,5 +152,5 @@ func (x *execution) takeLock(table *catalog.Object) error {
 	case held != nil && table.Session == 0:
 		return sqlerr.New(sqlerr.Invalid, "table %s was not locked with LOCK TABLES", table.Name)
 	}
-	return x.transaction().awaitLock(x.ctx, table.ID, x.session.settings.seconds("LOCK_TIMEOUT"))
+	return x.transaction().awaitLock(x.ctx, uint64(table.ID), x.session.settings.seconds("LOCK_TIMEOUT"))
 }

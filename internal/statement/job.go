@@ -108,8 +108,8 @@ func (s *Session) admitJob(statement syntax.Statement) error {
 	case *syntax.Use, *syntax.SetVariables, *syntax.UnsetVariables, *syntax.AlterSession, *syntax.Begin, *syntax.Commit, *syntax.Rollback:
 		return sqlerr.At(statement.Pos(), sqlerr.Invalid, "a statement that changes the session or its transaction cannot run as an asynchronous job")
 	}
-	if s.open != nil {
-		return sqlerr.At(statement.Pos(), sqlerr.Invalid, "cannot start an asynchronous job inside a transaction, since it commits on its own")
+	if s.open != nil || s.held != nil {
+		return sqlerr.At(statement.Pos(), sqlerr.Invalid, "cannot start an asynchronous job inside a transaction or under LOCK TABLES, since it commits on its own")
 	}
 	return nil
 }
@@ -120,7 +120,7 @@ func (s *Session) fork() *Session {
 		instance: s.instance, id: s.id, user: s.user, role: s.role, warehouse: s.warehouse, userID: s.userID,
 		secondaryRoles: s.secondaryRoles, allRoles: s.allRoles, database: s.database, schema: s.schema,
 		settings: maps.Clone(s.settings), zone: s.zone, variables: maps.Clone(s.variables), history: s.history.clone(),
-		owner: s.owner, task: s.task, depth: s.depth,
+		owner: s.owner, task: s.task, depth: s.depth, readOnly: s.readOnly,
 	}
 	if s.call != nil {
 		fork.call = &callScope{name: s.call.name, sealed: s.call.sealed, trusting: s.call.trusting}

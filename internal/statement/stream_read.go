@@ -222,7 +222,7 @@ func (x *execution) claim(object *catalog.Object) error {
 	if err != nil {
 		return err
 	}
-	if err := tx.Lock(x.ctx, uint64(object.ID), x.session.settings.seconds("LOCK_TIMEOUT")); err != nil {
+	if err := tx.awaitLock(x.ctx, uint64(object.ID), x.session.settings.seconds("LOCK_TIMEOUT")); err != nil {
 		return err
 	}
 	switch latest, err := x.instance.latestOffset(object.ID); {

@@ -45,11 +45,11 @@ func (in *Instance) occupy(ctx context.Context, name string) (_ context.Context,
 	return ctx, worker.Leave, err
 }
 
-// awaitLock locks a table. If it has to wait, its worker is free meanwhile: the lock's holder may need one.
-func (tx *transaction) awaitLock(ctx context.Context, table catalog.ID, timeout time.Duration) error {
-	if err := tx.Lock(ctx, uint64(table), 0); !errors.Is(err, sqlerr.Conflict) {
+// awaitLock takes a lock. If it has to wait, its worker is free meanwhile: the lock's holder may need one.
+func (tx *transaction) awaitLock(ctx context.Context, lock uint64, timeout time.Duration) error {
+	if err := tx.Lock(ctx, lock, 0); !errors.Is(err, sqlerr.Conflict) {
 		return err
 	}
 	defer warehouse.Yield(ctx)()
-	return tx.Lock(ctx, uint64(table), timeout)
+	return tx.Lock(ctx, lock, timeout)
 }
