@@ -96,6 +96,9 @@ func streamedResult(ctx context.Context, columns []Column, produce producer) *Re
 		defer cancel()
 		defer sqlerr.Recover(&outcome)
 		outcome = produce(ctx, func(batch *vector.Batch) error {
+			if ctx.Err() != nil { // With a reader waiting too, select would pick at random.
+				return context.Cause(ctx)
+			}
 			select {
 			case batches <- batch:
 				return nil
