@@ -2,7 +2,7 @@ package engine
 
 import (
 	"context"
-	"strings"
+	"regexp"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -63,10 +63,13 @@ func (s *session) cut(ctx context.Context, script string) (first, rest string) {
 	return script, "" // Parsing it will say what is wrong.
 }
 
-// trim drops the # comments that open a statement in the MySQL dialect, since our lexer has none.
+// awkwardComments start with #, which our lexer lacks, or are meant for MariaDB alone, which vitess would run.
+var awkwardComments = regexp.MustCompile(`^(?:(?:\s|--.*\n)*(?:#.*|/\*M!(?s:.*?)\*/))+`)
+
+// trim drops those comments where they open a statement in the MySQL dialect.
 func (s *session) trim(ctx context.Context, text string) string {
-	for s.speaksMySQL(ctx) && strings.HasPrefix(strings.TrimSpace(text), "#") {
-		_, text, _ = strings.Cut(strings.TrimSpace(text), "\n")
+	if !s.speaksMySQL(ctx) {
+		return text
 	}
-	return text
+	return text[len(awkwardComments.FindString(text)):]
 }

@@ -113,3 +113,9 @@ func TestOnlyAnAdministratorReachesFilesFromMySQL(t *testing.T) {
 	assert.Equal(t, int64(7), firstRow(t, conn, "SELECT a FROM t").Value(0))
 	assert.FileExists(t, out)
 }
+
+func TestCommentsForMariaDBAreSkipped(t *testing.T) {
+	_, conn := open(t, engine.Options{Dialect: engine.MySQL})
+	exec(t, conn, "/*M!999999 enable the sandbox mode */\n-- dump\n/*!40101 SET @x = 1 */", "-- next\n/*M!100616 SET @x = 2 */")
+	assert.Equal(t, "1", firstRow(t, conn, "# one\n# two\nSELECT @x").Text(0))
+}
