@@ -53,6 +53,7 @@ var suites = []suite{
 	{"immutable", "a change to every dimension row, with and without an immutable region", (*bench).immutable},
 	{"parquet", "Parquet of every type, written by each engine and read by the other", (*bench).parquet},
 	{"files", "LIST and a directory table over 850,000 files, within the memory budget", (*bench).files},
+	{"python", "vectorized Python functions over a million rows, against the same pandas code alone", (*bench).python},
 }
 
 func main() {
