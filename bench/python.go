@@ -76,6 +76,14 @@ func (b *bench) comparePython(ours *dyntab, c pythonCase, source, file string) e
 	if err != nil {
 		return err
 	}
+	// The peer may have the settings that the engine gives its workers, if they help it.
+	tuned, err := b.pandasAlone(c, file, "MALLOC_MMAP_THRESHOLD_=33554432", "MALLOC_TRIM_THRESHOLD_=67108864", "OMP_NUM_THREADS=1")
+	if err != nil {
+		return err
+	}
+	if tuned.Times.median() < alone.Times.median() {
+		alone = tuned
+	}
 	if total, err := rows[0][0].(json.Number).Float64(); err != nil || !(math.Abs(total-alone.Total) <= 1e-9*math.Abs(total)) {
 		return fmt.Errorf("%s: the sum is %v, and %v in pandas alone", c.handler, rows[0][0], alone.Total)
 	}
@@ -92,10 +100,10 @@ type pandasResult struct {
 	Times timings
 }
 
-func (b *bench) pandasAlone(c pythonCase, file string) (result pandasResult, err error) {
+func (b *bench) pandasAlone(c pythonCase, file string, variables ...string) (result pandasResult, err error) {
 	args := append([]string{"-B", filepath.Join("python", "alone.py"), file, c.handler, fmt.Sprint(b.rounds)}, c.columns...)
 	peer := exec.Command(cmp.Or(os.Getenv("DYNTAB_PYTHON"), "python3"), args...)
-	peer.Stderr = os.Stderr
+	peer.Env, peer.Stderr = append(os.Environ(), variables...), os.Stderr
 	output, err := peer.Output()
 	if err != nil {
 		return result, fmt.Errorf("pandas alone: %w", err)

@@ -2,16 +2,17 @@ package python
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/udf"
 )
 
 const (
@@ -34,27 +35,38 @@ type pool struct {
 	reaper *time.Timer
 }
 
-// acquire returns a worker that can import the files, for the caller alone until it calls release.
-func (p *pool) acquire(files []catalog.ImportedFile) (*worker, error) {
-	var imports strings.Builder
-	for _, file := range files {
-		imports.WriteString(file.Name + "/" + file.SHA256 + "/")
+// tradeOf is the same for routines that can share a worker. Python has one table of modules, so they must import the same files.
+func tradeOf(f *udf.Function) string { return fmt.Sprint(f.IsProcedure, f.Imported) }
+
+// environmentOf returns a worker's variables. The engine's own override those that only tune it.
+func environmentOf(f *udf.Function) []string {
+	// glibc would give the memory of each batch back to the system, and fault it in again for the next.
+	tuning := []string{"MALLOC_MMAP_THRESHOLD_=33554432", "MALLOC_TRIM_THRESHOLD_=67108864"}
+	if !f.IsProcedure { // Functions have a worker for each core already.
+		tuning = append(tuning, "OMP_NUM_THREADS=1")
 	}
-	for w := p.takeIdle(imports.String()); w != nil; w = p.takeIdle(imports.String()) {
+	// One seed for hashes gives sets the same order in every worker.
+	return slices.Concat(tuning, os.Environ(), []string{"PYTHONHASHSEED=0", "PYTHONUNBUFFERED=1", "PYTHONUTF8=1"})
+}
+
+// acquire returns a worker for a routine, which is the caller's alone until it calls release.
+func (p *pool) acquire(f *udf.Function) (*worker, error) {
+	trade := tradeOf(f)
+	for w := p.takeIdle(trade); w != nil; w = p.takeIdle(trade) {
 		if !w.hasExited() {
 			return w, nil
 		}
 		p.retire(w)
 	}
-	folder, err := p.unpack(files)
+	folder, err := p.unpack(f.Imported)
 	if err != nil {
 		return nil, err
 	}
-	w, err := startWorker(p.options.Interpreter, folder, p.options.Logger)
+	w, err := startWorker(p.options.Interpreter, folder, environmentOf(f), p.options.Logger)
 	if err != nil {
 		return nil, err
 	}
-	w.imports = imports.String()
+	w.trade = trade
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.all == nil {
@@ -66,11 +78,11 @@ func (p *pool) acquire(files []catalog.ImportedFile) (*worker, error) {
 }
 
 // takeIdle prefers the worker that worked last, so that the others grow old and go.
-func (p *pool) takeIdle(imports string) *worker {
+func (p *pool) takeIdle(trade string) *worker {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i, w := range slices.Backward(p.idle) {
-		if w.imports == imports {
+		if w.trade == trade {
 			p.idle = slices.Delete(p.idle, i, i+1)
 			return w
 		}

@@ -69,7 +69,7 @@ func (r *Runtime) workerFor(f *udf.Function) (*worker, error) {
 	if err := r.Allowed(); err != nil {
 		return nil, err
 	}
-	return r.acquire(f.Imported)
+	return r.acquire(f)
 }
 
 // task is a request in the making.

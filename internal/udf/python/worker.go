@@ -41,8 +41,8 @@ var modules = sync.OnceValues(func() ([]byte, error) {
 
 // worker is one Python process. One goroutine uses it at a time, but any may call kill.
 type worker struct {
-	// imports identifies the files that it can import. Python has one table of modules, so it never takes others.
-	imports string
+	// trade says which routines it takes. See tradeOf.
+	trade string
 	// known has the digests of the definitions that it has been sent.
 	known map[string]bool
 	// settled is false while a request has replies still to come, and for good once one has gone wrong.
@@ -59,11 +59,10 @@ type worker struct {
 }
 
 // startWorker starts an interpreter. The worker owns folder, which has its imports and may be "".
-func startWorker(interpreter, folder string, logger *slog.Logger) (_ *worker, err error) {
+func startWorker(interpreter, folder string, environment []string, logger *slog.Logger) (_ *worker, err error) {
 	w := &worker{known: map[string]bool{}, settled: true, output: output{logger: logger}, exited: make(chan struct{})}
 	w.command = exec.Command(interpreter, "-c", boot)
-	// One seed for hashes gives sets the same order in every worker.
-	w.command.Env = append(os.Environ(), "PYTHONHASHSEED=0", "PYTHONUNBUFFERED=1", "PYTHONUTF8=1", "DYNTAB_IMPORTS="+folder)
+	w.command.Env = append(environment, "DYNTAB_IMPORTS="+folder)
 	w.command.Stdout, w.command.Stderr, w.command.WaitDelay = &w.output, &w.output, 100*time.Millisecond
 	line, err := modules()
 	if err = cmp.Or(err, w.openPipes()); err == nil {
