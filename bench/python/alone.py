@@ -4,8 +4,9 @@ import json
 import sys
 import time
 
-import handlers
 import pandas as pd
+
+import handlers
 
 file, name, rounds, *columns = sys.argv[1:]
 frame = pd.read_csv(file, usecols=columns, dtype={"NOTE": "string"})[columns].set_axis(range(len(columns)), axis=1)

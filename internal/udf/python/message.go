@@ -61,6 +61,8 @@ type reply struct {
 	Done    bool
 	Error   string
 	Profile map[string][2]int64
+	// Spent asks that the worker not be used again.
+	Spent bool
 
 	Retracts, EndsPartitions bool
 	Names, Types             []string

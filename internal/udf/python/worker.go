@@ -45,7 +45,7 @@ type worker struct {
 	trade string
 	// known has the digests of the definitions that it has been sent.
 	known map[string]bool
-	// settled is false while a request has replies still to come, and for good once one has gone wrong.
+	// settled is false while a request has replies still to come, and for good once one has gone wrong or spent the worker.
 	settled   bool
 	idleSince time.Time
 
@@ -132,7 +132,7 @@ func (w *worker) exchange(ctx context.Context, r request, columns []column, hand
 		if !stop() {
 			last, err = nil, context.Cause(ctx)
 		}
-		w.settled = err == nil
+		w.settled = err == nil && !last.Spent
 	}()
 	if err := w.send(r, columns); err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import json
+import os
 import struct
 from collections.abc import Sequence
 from typing import Any, BinaryIO, NamedTuple
@@ -41,6 +42,7 @@ def type_of(described: Header) -> SqlType:
 class Channel:
     def __init__(self, requests: BinaryIO, replies: BinaryIO) -> None:
         self._requests, self._replies = requests, replies
+        self._process = os.getpid()
         for pipe in (requests, replies):
             with contextlib.suppress(AttributeError, OSError):  # A batch then crosses in one write.
                 fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
@@ -59,6 +61,8 @@ class Channel:
         return data
 
     def send(self, message: Message) -> None:
+        if os.getpid() != self._process:  # A handler has forked, and the child has come back from it.
+            os._exit(0)
         shapes, parts = [], []
         for column in message.columns:
             views = [memoryview(part) for part in (column.nulls, column.values, column.extra)]

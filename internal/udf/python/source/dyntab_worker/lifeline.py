@@ -7,6 +7,9 @@ import os
 import signal
 import threading
 
+# How many threads a worker has of its own: the main one, and the one that watches.
+THREADS = 2
+
 
 def hold(pipe: int) -> None:
     """Watches a pipe that the engine holds open and never writes to."""

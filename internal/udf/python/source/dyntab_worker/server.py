@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import threading
 import time
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
-from dyntab_worker import aggregate, checks, errors, loading, procedure, scalar, table, window
+from dyntab_worker import aggregate, checks, errors, lifeline, loading, procedure, scalar, table, window
 from dyntab_worker.call import Call
 from dyntab_worker.channel import Channel, Header, Message
 
@@ -31,14 +32,13 @@ class Server:
         call = Call(self._routine(request.header), request)
         _set_zone(request.header["zone"])
         last: Header = {"done": True, "profile": call.profile}
-        process = os.getpid()
         try:
             for reply in self._operations[request.header["operation"]](call):
                 self._channel.send(reply)
         except BaseException as error:  # SystemExit too.
-            if os.getpid() != process:  # The handler forked, and this is the child.
-                os._exit(1)
             last["error"] = errors.describe(error)
+        # A thread that a procedure has left behind would slow the next. A function's may be a pool that it keeps.
+        last["spent"] = request.header["operation"] == "procedure" and threading.active_count() > lifeline.THREADS
         self._channel.send(Message(last))
 
     def _routine(self, header: Header) -> loading.Routine:

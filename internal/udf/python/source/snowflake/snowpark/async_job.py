@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from dyntab_worker import lifeline
 from snowflake.snowpark._sql import Query, Result, literal
 
 if TYPE_CHECKING:
@@ -45,8 +46,8 @@ class AsyncJob:
         form = _FORMS.get((result_type or self._result_type).lower())
         if not form:
             raise ValueError(f"unknown result_type '{result_type}'; the types are {', '.join(_FORMS)}")
-        # A wait in the engine would keep the session from other threads. One thread is always the worker's own.
-        while threading.active_count() > 2 and not self.is_done():
+        # A wait in the engine would keep the session from other threads.
+        while threading.active_count() > lifeline.THREADS and not self.is_done():
             time.sleep(0.005)
         return form(Result(self._session._host.ask("wait", name=self.query_id)))
 
