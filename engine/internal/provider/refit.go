@@ -288,7 +288,7 @@ func (t *table) convert(ctx *sql.Context, v vector.Value, from sql.Type, positio
 		given = v.Str
 	}
 	var converted any
-	inRange := sql.InRange
+	var inRange sql.ConvertInRange
 	if rounding, is := to.(sql.RoundingNumberType); is {
 		converted, inRange, err = rounding.ConvertRound(ctx, given)
 	} else {
