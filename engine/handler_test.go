@@ -292,7 +292,7 @@ func ExampleScalarFunc() {
 	if err != nil {
 		panic(err)
 	}
-	defer db.Close()
+	defer func() { _ = db.Close() }()
 	conn, err := db.Connect()
 	if err != nil {
 		panic(err)

@@ -133,7 +133,7 @@ func loneExpression(body syntax.Expr) syntax.Expr {
 func needsRows(e syntax.Expr) (found bool) {
 	syntax.Walk(e, func(node syntax.Node) bool {
 		if call, is := node.(*syntax.Call); is {
-			_, isAggregate := aggregates[call.Name.String()]
+			_, isAggregate := aggregates[call.String()]
 			found = found || isAggregate || call.Over != nil
 		}
 		return !found
