@@ -140,7 +140,7 @@ func (r *run) bindingsFor(e syntax.Expr) Bindings {
 func asksStatus(e syntax.Expr) (found bool) {
 	syntax.Walk(e, func(node syntax.Node) bool {
 		call, is := node.(*syntax.Call)
-		found = found || is && call.Name.String() == "SYSTEM$GET_RESULTSET_STATUS"
+		found = found || is && call.String() == "SYSTEM$GET_RESULTSET_STATUS"
 		return !found
 	})
 	return found
