@@ -58,6 +58,7 @@ var refusedToAll = []string{
 	"CALL p()",
 	"BEGIN DELETE FROM pay; END",
 	"EXECUTE IMMEDIATE 'DELETE FROM pay'",
+	"EXECUTE IMMEDIATE FROM @papers/job.sql",
 	"CREATE TASK j AS SELECT 1",
 	"EXECUTE TASK k",
 }
@@ -78,7 +79,8 @@ func TestNoStatementKindEscapesAccessControl(t *testing.T) {
 
 		root, ann := withAnalyst(t)
 		root.run("CREATE TABLE gone (a INT)", "DROP TABLE gone", "CREATE STAGE papers DIRECTORY = (ENABLE = TRUE)", "CREATE SCHEMA private", "USE SCHEMA public",
-			"CREATE PROCEDURE p() RETURNS INT AS BEGIN RETURN 1; END", "CREATE TASK k AS SELECT 1", "CREATE FUNCTION scored() RETURNS INT AS '1'")
+			"CREATE PROCEDURE p() RETURNS INT AS BEGIN RETURN 1; END", "CREATE TASK k AS SELECT 1",
+			"COPY INTO @papers/job.sql FROM (SELECT 'SELECT 1') SINGLE", "CREATE FUNCTION scored() RETURNS INT AS '1'")
 		_, err = ann.try(text)
 		assert.True(t, errors.Is(err, sqlerr.Denied) || errors.Is(err, sqlerr.NotFound), "%s: %v", text, err)
 		root.run(text)

@@ -7,6 +7,7 @@ import (
 	"github.com/dyntab/dyntab/internal/access"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/expr"
+	"github.com/dyntab/dyntab/internal/routine"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/syntax"
 	"github.com/dyntab/dyntab/planner"
@@ -161,7 +162,7 @@ func (r resolver) TableFunction(name []string, args []bind.Argument) (*bind.Rela
 		return r.informationFunction(name, args)
 	}
 	if !slices.Equal(name, []string{"RESULT_SCAN"}) {
-		return nil, nil
+		return nil, r.refuseProcedure(name)
 	}
 	if len(args) > 1 {
 		return nil, sqlerr.New(sqlerr.Invalid, "too many arguments for function RESULT_SCAN: expected 1, got %d", len(args))
@@ -170,4 +171,13 @@ func (r resolver) TableFunction(name []string, args []bind.Argument) (*bind.Rela
 		return r.x.resultScan(expr.Int(-1))
 	}
 	return r.x.resultScan(args[0].Value)
+}
+
+// refuseProcedure explains a name in FROM that means only a procedure.
+func (r resolver) refuseProcedure(name []string) error {
+	procedures, _ := routine.Find(r.x.catalog, r.context, catalog.KindProcedure, name) // The binder reports a name that means nothing.
+	if r.Overloads(name) != nil || !slices.ContainsFunc(procedures, func(p *catalog.Object) bool { return r.x.rights.Holds(access.Usage, p) }) {
+		return nil
+	}
+	return sqlerr.New(sqlerr.Unsupported, "a procedure in FROM is not supported; CALL %s, and then select from TABLE(RESULT_SCAN(LAST_QUERY_ID()))", procedures[0].Name)
 }
