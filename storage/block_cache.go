@@ -23,6 +23,11 @@ type blockCache struct {
 	hand     int
 }
 
+// caching says whether a read offers its blocks to the cache.
+type caching bool
+
+const fillCache, spareCache caching = false, true
+
 // excerpt is a copy of some columns of a block.
 type excerpt struct {
 	block.Block

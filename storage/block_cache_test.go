@@ -20,6 +20,19 @@ func TestBlockCacheKeepsOnlyTheColumnsRead(t *testing.T) {
 	}
 }
 
+func TestClearingATableLeavesTheBlockCacheEmpty(t *testing.T) {
+	const rows = 10_000
+	f := newItems(t, Options{BlockRows: 1000}, rows)
+	snapshot := f.Snapshot()
+	defer snapshot.Close()
+	f.write(func(tx *Tx) {
+		deleted, err := tx.Clear(t.Context(), snapshot, items)
+		require.NoError(t, err)
+		require.EqualValues(t, rows, deleted)
+		require.Zero(t, f.blocks.used)
+	})
+}
+
 func TestBlockCacheStaysWithinItsBudget(t *testing.T) {
 	const rows = 10_000
 	f := newItems(t, Options{BlockRows: 100}, rows)

@@ -21,7 +21,7 @@ func (s *Snapshot) Compare(ctx context.Context, table uint64, produce func(emit 
 	if err != nil {
 		return 0, 0, err
 	}
-	if err := s.scan(ctx, t, t.layout.Columns, Read{}, func(rows *vector.Batch) error { return difference.Add(ctx, rows.Negate()) }); err != nil {
+	if err := s.scan(ctx, t, t.layout.Columns, Read{}, fillCache, func(rows *vector.Batch) error { return difference.Add(ctx, rows.Negate()) }); err != nil {
 		return 0, 0, err
 	}
 	err = difference.Cursor(nil, nil).Each(ctx, func(rows *rowsort.Chunk) error {

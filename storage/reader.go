@@ -28,6 +28,7 @@ type segmentReader struct {
 	decoder *block.RowDecoder
 	recent  *pebble.Iterator
 	seekKey []byte
+	caching caching
 
 	// The rest is the plan of the batch being read: spans of the block, and holes between them for recent rows.
 	spans []block.Span
@@ -66,7 +67,9 @@ func (r *segmentReader) read(s *segment, ranges []keyRange, withBlock bool) (row
 		return r.merge(s, settled, ranges)
 	}
 	found, err := get(r.snapshot.reader, blockSpace.key(r.table.id, s.id), func(data []byte) (err error) {
-		r.snapshot.store.blocks.offer(s, data, r.ids)
+		if r.caching == fillCache {
+			r.snapshot.store.blocks.offer(s, data, r.ids)
+		}
 		rows, err = r.merge(s, block.Open(data), ranges)
 		return err
 	})

@@ -36,7 +36,7 @@ func (s *Snapshot) Scan(ctx context.Context, read Read, emit func(*vector.Batch)
 	if err != nil {
 		return err
 	}
-	return s.scan(ctx, t, columns, read, emit)
+	return s.scan(ctx, t, columns, read, fillCache, emit)
 }
 
 // scan is one run of Scan, which its workers share.
@@ -46,17 +46,18 @@ type scan struct {
 	columns     []Column
 	constraints map[uint32]vector.Constraint
 	emit        func(*vector.Batch) error
+	caching     caching
 
 	visits []visit
 	taken  atomic.Int64
 }
 
-func (s *Snapshot) scan(ctx context.Context, t *table, columns []Column, read Read, emit func(*vector.Batch) error) error {
+func (s *Snapshot) scan(ctx context.Context, t *table, columns []Column, read Read, caching caching, emit func(*vector.Batch) error) error {
 	if over, has := s.overlays[t.id]; has && over.defined != t.Defined {
 		return errAltered
 	}
 	run := &scan{
-		snapshot: s, table: t, columns: columns, constraints: read.Constraints, emit: emit,
+		snapshot: s, table: t, columns: columns, constraints: read.Constraints, emit: emit, caching: caching,
 		visits: t.visits(wantedRanges(t.schema.Key, read.Constraints)),
 	}
 	workers := min(read.Workers, len(run.visits))
@@ -75,6 +76,7 @@ func (s *Snapshot) scan(ctx context.Context, t *table, columns []Column, read Re
 
 func (s *scan) work(ctx context.Context) error {
 	reader := newSegmentReader(s.snapshot, s.table, s.columns)
+	reader.caching = s.caching
 	defer reader.close()
 	for i := int(s.taken.Add(1)) - 1; i < len(s.visits); i = int(s.taken.Add(1)) - 1 {
 		if err := ctx.Err(); err != nil {

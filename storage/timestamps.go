@@ -158,7 +158,7 @@ func (tx *Tx) Copy(ctx context.Context, snapshot *Snapshot, from, to uint64) err
 	// The commit times of rewound rows are not at hand, so they get that of the copy.
 	w.copied = snapshot.overlays[from].rewoundTo == 0
 	w.next.lastRowID.Store(source.lastRowID.Load())
-	err = snapshot.scan(ctx, source, source.layout.Columns, Read{}, func(rows *vector.Batch) error { return tx.add(ctx, w, rows) })
+	err = snapshot.scan(ctx, source, source.layout.Columns, Read{}, fillCache, func(rows *vector.Batch) error { return tx.add(ctx, w, rows) })
 	if err != nil || !w.next.schema.Timestamped || !w.copied {
 		return err
 	}

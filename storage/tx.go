@@ -167,7 +167,7 @@ func (tx *Tx) resort(ctx context.Context, w *tableWrite) error {
 		return err
 	}
 	w.base, w.resorted = stored, new(tx.spill.newBuffer(w.next.layout))
-	return snapshot.scan(ctx, stored, w.next.layout.Columns, Read{}, func(rows *vector.Batch) error { return w.resorted.Add(ctx, rows) })
+	return snapshot.scan(ctx, stored, w.next.layout.Columns, Read{}, fillCache, func(rows *vector.Batch) error { return w.resorted.Add(ctx, rows) })
 }
 
 // Drop removes a table at commit, with its log and state, if it exists then.

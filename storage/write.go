@@ -60,7 +60,8 @@ func (tx *Tx) Clear(ctx context.Context, snapshot *Snapshot, table uint64) (dele
 	if err != nil {
 		return 0, err
 	}
-	err = snapshot.scan(ctx, stored, w.next.layout.Columns, Read{}, func(rows *vector.Batch) error {
+	// Rows on their way out would only fill the cache, just as the write needs the memory.
+	err = snapshot.scan(ctx, stored, w.next.layout.Columns, Read{}, spareCache, func(rows *vector.Batch) error {
 		for _, weight := range rows.Weights {
 			deleted += weight
 		}
