@@ -17,9 +17,6 @@ const (
 	// manyFiles, at scale factor 1, all lie in one directory, which is the worst case for memory.
 	manyFiles      = 850_000
 	filesBudgetMiB = 256
-	// filesHeapMiB is a soft limit, past which only live data takes the heap. Without one, dtshell
-	// lets garbage fill more than the budget, and the peak would not show what a step needs.
-	filesHeapMiB = filesBudgetMiB * 5 / 8
 )
 
 func (b *bench) files() error {
@@ -50,7 +47,8 @@ func (b *bench) files() error {
 // filesStep runs a script in a process of its own, and checks how many lines it prints, the last of them, and its memory.
 func (b *bench) filesStep(title string, wantLines int, wantLast, script string) error {
 	process := exec.Command(b.shell, "--db", filepath.Join(b.dir, "db"), "--memory", fmt.Sprintf("%dMiB", filesBudgetMiB), "--format", "csv", "-c", script)
-	process.Env, process.Stderr = append(os.Environ(), "GOGC=100", fmt.Sprintf("GOMEMLIMIT=%dMiB", filesHeapMiB)), os.Stderr
+	// Empty settings leave the collector to dtshell, as it is for a user.
+	process.Env, process.Stderr = append(os.Environ(), "GOGC=", "GOMEMLIMIT="), os.Stderr
 	output, err := process.StdoutPipe()
 	start := time.Now()
 	if err := errors.Join(err, process.Start()); err != nil {
