@@ -16,8 +16,8 @@ import (
 const (
 	// growthPercent is how far the heap may outgrow what is live, while it is within the limit.
 	growthPercent = 400
-	// programSize is about what the executable itself has resident.
-	programSize = 48 << 20
+	// programSize is what the executable itself has resident, about 65 MiB, and room to overshoot the limit.
+	programSize = 80 << 20
 	// leastGarbage is the room that the heap always has to grow in.
 	leastGarbage = 48 << 20
 )
