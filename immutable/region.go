@@ -51,6 +51,13 @@ func (r *Region) Advance(clock, dataTimestamp time.Time) (time.Time, error) {
 	return dataTimestamp, nil
 }
 
+// MayGrow reports whether other rows may be frozen at one clock than at an earlier one.
+func (r *Region) MayGrow(since, clock time.Time) bool {
+	before, errBefore := r.fix(r.predicate, since)
+	after, errAfter := r.fix(r.predicate, clock)
+	return errBefore != nil || errAfter != nil || !expr.Equal(before, after)
+}
+
 // IsFrozen returns whether a row of the given columns, which are in the table's
 // order, is frozen at a clock. It is never NULL, and means the same in every session.
 func (r *Region) IsFrozen(columns []expr.Column, clock time.Time) (expr.Expr, error) {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/dyntab/dyntab/incremental"
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/vector"
+	"github.com/dyntab/dyntab/planner/matrix"
 	"github.com/dyntab/dyntab/planner/plan"
 	"github.com/dyntab/dyntab/storage"
 )
@@ -56,6 +58,25 @@ func (r *Refresher) Check(ctx context.Context, id catalog.ID) (missing, extra in
 		return err
 	})
 }
+
+// CheckRepeatable fails if a dynamic table's query may give other rows when Check runs it again.
+func (r *Refresher) CheckRepeatable(id catalog.ID) error {
+	definitions := r.options.Catalog.Snapshot()
+	table, err := dynamicTable(definitions, id)
+	if err != nil {
+		return err
+	}
+	p, err := r.plan(definitions, table)
+	if err != nil {
+		return err
+	}
+	if p.readsExternal || slices.ContainsFunc(p.Uses, func(use matrix.Use) bool { return slices.Contains(unrepeatable, use.Construct) }) {
+		return sqlerr.New(sqlerr.Invalid, "its query does not give the same rows each time")
+	}
+	return nil
+}
+
+var unrepeatable = []matrix.Construct{matrix.Volatile, matrix.Sequence, matrix.Sample, matrix.FlattenSeq}
 
 // expected returns a plan for what a table should hold: the active rows of its query, and its own frozen ones.
 func (p *tablePlan) expected(table *catalog.Object, progress Progress) (plan.Node, error) {

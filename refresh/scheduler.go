@@ -181,7 +181,7 @@ func (s *Scheduler) rest(snapshot *storage.Snapshot, idle []bool, after, now tim
 	tx := s.store.Begin()
 	defer tx.Rollback()
 	err := s.forgetDropped(tx, snapshot)
-	moved := false
+	moved, commit := false, tx.CommitUnsynced
 	for i, a := range s.tables {
 		id, period := s.topology.order[i].table.ID, s.periods[i]
 		// After the clock has been set back, tables wait for it to pass their data timestamps again.
@@ -190,7 +190,11 @@ func (s *Scheduler) rest(snapshot *storage.Snapshot, idle []bool, after, now tim
 			a.resting, err = rest{}, errors.Join(err, wake(tx, snapshot, id))
 		}
 		if rests {
-			moved, err = true, errors.Join(err, a.pass(tx, s.topology.order[i], period, after, now))
+			n, since := s.topology.order[i], a.settled.Region.Clock
+			moved, err = true, errors.Join(err, a.pass(tx, n, period, after, now))
+			if n.plan.region != nil && n.plan.region.MayGrow(since, a.settled.Region.Clock) {
+				commit = tx.Commit // A row that has been seen frozen must stay so.
+			}
 		}
 	}
 	if moved {
@@ -199,7 +203,7 @@ func (s *Scheduler) rest(snapshot *storage.Snapshot, idle []bool, after, now tim
 	if err != nil {
 		return err
 	}
-	return tx.CommitUnsynced(context.Background())
+	return commit(context.Background())
 }
 
 func (s *Scheduler) forgetDropped(tx *storage.Tx, snapshot *storage.Snapshot) (err error) {

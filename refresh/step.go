@@ -211,6 +211,8 @@ func (s *step) commit(ctx context.Context) error {
 	switch {
 	case s.node.publish != nil:
 		return s.node.publish(tx)
+	case s.node.plan.region != nil && s.node.plan.region.MayGrow(s.regionClock(), s.next.Region.Clock):
+		return tx.Commit(ctx) // A row that has been seen frozen must stay so.
 	case s.record.Action == NoData || s.trigger == Scheduled && s.record.Inserted+s.record.Deleted == 0:
 		// If a crash loses it, the table is at an older data timestamp with the same rows.
 		return tx.CommitUnsynced(ctx)

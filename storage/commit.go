@@ -46,10 +46,13 @@ func (tx *Tx) Prepare(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if tx.bulk.isLarge() {
-		return tx.store.writeFiles(ctx, &tx.bulk)
+	if !tx.bulk.isLarge() {
+		return nil
 	}
-	return nil
+	if err := tx.store.clearForIngest(); err != nil {
+		return err
+	}
+	return tx.store.writeFiles(ctx, &tx.bulk)
 }
 
 // edit stages the writes that add a change to the latest version of its table.

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -21,8 +23,11 @@ const (
 	formatFile  = "FORMAT"
 	formatDraft = "FORMAT.new"
 	formatLine  = "dyntab %d\n"
+	witnessFile = "LATEST"
 	dataFolder  = "data"
 	spillFolder = "spill"
+	// lostAndFound is in every folder that is a whole file system.
+	lostAndFound = "lost+found"
 )
 
 // claimFolder makes dir a database if it is empty or missing, locks it, and
@@ -34,18 +39,27 @@ func claimFolder(fs vfs.FS, dir string) (*pebble.Lock, error) {
 	if err := checkFormat(fs, dir); err != nil {
 		return nil, err
 	}
-	data, spill := fs.PathJoin(dir, dataFolder), fs.PathJoin(dir, spillFolder)
-	if err := fs.MkdirAll(data, 0o755); err != nil {
+	lock, err := lockData(fs, dir)
+	if err != nil {
 		return nil, err
 	}
-	lock, err := pebble.LockDirectory(data, fs)
-	if err != nil {
-		return nil, sqlerr.New(sqlerr.Conflict, "the folder is in use by another process, or cannot be locked: %w", err)
-	}
+	spill := fs.PathJoin(dir, spillFolder)
 	if err := errors.Join(fs.RemoveAll(spill), fs.MkdirAll(spill, 0o755), syncFolder(fs, dir)); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return lock, nil
+}
+
+func lockData(fs vfs.FS, dir string) (*pebble.Lock, error) {
+	data := fs.PathJoin(dir, dataFolder)
+	if err := fs.MkdirAll(data, 0o755); err != nil {
+		return nil, err
+	}
+	lock, err := pebble.LockDirectory(data, fs)
+	if _, unopened := errors.AsType[*os.PathError](err); err != nil && !unopened {
+		return nil, sqlerr.New(sqlerr.Conflict, "the folder is in use by another process, or cannot be locked: %w", err)
+	}
+	return lock, err
 }
 
 func checkFormat(fs vfs.FS, dir string) error {
@@ -53,7 +67,7 @@ func checkFormat(fs vfs.FS, dir string) error {
 	if err != nil {
 		return err
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return name == formatDraft || name == "lost+found" })
+	names = slices.DeleteFunc(names, func(name string) bool { return name == formatDraft || name == lostAndFound })
 	if len(names) == 0 {
 		return writeFormat(fs, dir)
 	}
@@ -71,6 +85,9 @@ func checkFormat(fs vfs.FS, dir string) error {
 	}
 	var version int
 	if _, err := fmt.Sscanf(string(text), formatLine, &version); err != nil {
+		if slices.Contains(names, witnessFile) && slices.Contains(names, dataFolder) {
+			return errDamaged("its file %s is unreadable", formatFile)
+		}
 		return notDatabase
 	}
 	if version != FormatVersion {
@@ -79,7 +96,14 @@ func checkFormat(fs vfs.FS, dir string) error {
 	return nil
 }
 
+// writeFormat makes dir a database, once the way to it and all that it holds would survive a crash.
 func writeFormat(fs vfs.FS, dir string) error {
+	for folder, child := dir, ""; folder != child; folder, child = fs.PathDir(folder), folder {
+		// A folder that takes no sync was not made just now.
+		if err := syncFolder(fs, folder); err != nil && !errors.Is(err, os.ErrPermission) && !errors.Is(err, syscall.EROFS) && !errors.Is(err, syscall.EINVAL) {
+			return err
+		}
+	}
 	draft := fs.PathJoin(dir, formatDraft)
 	file, err := fs.Create(draft, vfs.WriteCategoryUnspecified)
 	if err != nil {
@@ -92,7 +116,7 @@ func writeFormat(fs vfs.FS, dir string) error {
 	if err := fs.Rename(draft, fs.PathJoin(dir, formatFile)); err != nil {
 		return err
 	}
-	return errors.Join(syncFolder(fs, dir), syncFolder(fs, fs.PathDir(dir)))
+	return syncFolder(fs, dir)
 }
 
 func syncFolder(fs vfs.FS, dir string) error {

@@ -24,6 +24,10 @@ const writeBufferBytes = 512 << 10
 
 // flush makes the staged writes take effect, all or none.
 func (s *Store) flush(writes *staged, durability durability) error {
+	// Compactions cannot get past a damaged file, so a commit that waited for them would never end.
+	if damage := s.health.damage.Load(); damage != nil && s.db.Metrics().Levels[0].Sublevels >= stallSublevels*9/10 {
+		return *damage
+	}
 	if len(writes.files) > 0 {
 		return s.ingest(writes)
 	}
@@ -47,6 +51,8 @@ type batchWriter struct{ batch *pebble.Batch }
 
 func (w batchWriter) Set(key, value []byte) error { return w.batch.Set(key, value, nil) }
 
+func (w batchWriter) Merge(key, value []byte) error { return w.batch.Merge(key, value, nil) }
+
 func (w batchWriter) Delete(key []byte) error { return w.batch.Delete(key, nil) }
 
 func (w batchWriter) DeleteRange(start, end []byte) error {
@@ -68,6 +74,17 @@ func (s *Store) ingest(writes *staged) error {
 		}
 		writes.files = nil
 		return nil
+	})
+}
+
+// clearForIngest starts the flush that an ingestion would otherwise have to wait for.
+func (s *Store) clearForIngest() error {
+	if err := s.health.err(); err != nil {
+		return err
+	}
+	return s.health.guard(func() error {
+		_, err := s.db.AsyncFlush()
+		return err
 	})
 }
 
@@ -108,12 +125,10 @@ func fileLength(writes []write) int {
 }
 
 func (s *Store) writeFile(ctx context.Context, path string, from *staged, writes []write) (err error) {
-	file, err := s.options.FS.Create(path, vfs.WriteCategoryUnspecified)
+	table, err := createSorted(s.options.FS, path, s.pebbleOptions.MakeWriterOptions(0, s.db.TableFormat()))
 	if err != nil {
 		return err
 	}
-	file = vfs.NewSyncingFile(file, vfs.SyncingFileOptions{BytesPerSync: writeBufferBytes})
-	table := sstable.NewWriter(&bufferedFile{file, bufio.NewWriterSize(file, writeBufferBytes)}, s.pebbleOptions.MakeWriterOptions(0, s.db.TableFormat()))
 	defer func() { err = errors.Join(err, table.Close()) }()
 	for _, w := range writes {
 		if err := ctx.Err(); err != nil {
@@ -124,6 +139,16 @@ func (s *Store) writeFile(ctx context.Context, path string, from *staged, writes
 		}
 	}
 	return nil
+}
+
+// createSorted starts a file to ingest. Closing the writer syncs it.
+func createSorted(disk vfs.FS, path string, options sstable.WriterOptions) (*sstable.Writer, error) {
+	file, err := disk.Create(path, vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return nil, err
+	}
+	file = vfs.NewSyncingFile(file, vfs.SyncingFileOptions{BytesPerSync: writeBufferBytes})
+	return sstable.NewWriter(&bufferedFile{file, bufio.NewWriterSize(file, writeBufferBytes)}, options), nil
 }
 
 // bufferedFile is an objstorage.Writable. Pebble's own makes a system call for every 4 KiB.

@@ -10,7 +10,7 @@ type space byte
 
 // The key spaces, with the rest of their keys.
 const (
-	metaSpace    space = iota + 1 // 0
+	metaSpace    space = iota + 1 // 0; the tally of commits is 0, 0
 	counterSpace                  // 0, counter
 	recordSpace                   // RecordKind, key
 	schemaSpace                   // table

@@ -2,78 +2,48 @@ package storage
 
 import (
 	"errors"
-	"fmt"
-	"log/slog"
-	"sync/atomic"
+	"strings"
 
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/dyntab/dyntab/internal/sqlerr"
 )
 
+// stallSublevels is how far compactions may fall behind before commits wait for them.
+const stallSublevels = 100
+
 func pebbleOptions(o Options, lock *pebble.Lock, h *health) *pebble.Options {
 	options := &pebble.Options{
-		FS:                 o.FS,
+		FS:                 newFailsafeFS(o.FS, h),
 		Lock:               lock,
 		Logger:             h,
+		Merger:             tallyMerger,
 		FormatMajorVersion: pebble.FormatValueSeparation,
 		// Memtables take their memory out of the cache. What is left is for indexes and
 		// small values, since blocks and pages have caches of their own.
 		CacheSize:                   o.MemoryBudget / 9,
 		MemTableSize:                uint64(min(o.MemoryBudget/32, 64<<20)),
 		MemTableStopWritesThreshold: 4,
-		L0StopWritesThreshold:       100,
-		EventListener: &pebble.EventListener{
-			// The read that met the damage returns it as an error. The default would exit.
-			DataCorruption: func(info pebble.DataCorruptionInfo) { h.Errorf("damaged file %s: %v", info.Path, info.Details) },
-		},
+		L0StopWritesThreshold:       stallSublevels,
+		EventListener:               h.listener(),
 	}
+	// Otherwise a flush reads files, and one that met damage would be tried for ever while commits wait.
+	options.Experimental.DisableIngestAsFlushable = func() bool { return true }
 	// Blocks are packed already, and a scan would spend most of its time decompressing.
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	options.EnsureDefaults()
 	return options
 }
 
-// health is Pebble's logger. Pebble reports a failed write of its log or manifest
-// only by calling Fatalf. After that, what is on disk is not known, so nothing more is written.
-type health struct {
-	logger  *slog.Logger
-	failure atomic.Pointer[error]
-}
-
-func (h *health) Infof(format string, args ...any) { h.logger.Debug(fmt.Sprintf(format, args...)) }
-
-func (h *health) Errorf(format string, args ...any) { h.logger.Error(fmt.Sprintf(format, args...)) }
-
-func (h *health) Fatalf(format string, args ...any) {
-	h.Errorf(format, args...)
-	h.failure.CompareAndSwap(nil, new(fmt.Errorf("the database cannot be written until it is reopened: "+format, args...)))
-}
-
-func (h *health) err() error {
-	if failure := h.failure.Load(); failure != nil {
-		return *failure
-	}
-	return nil
-}
-
-// guard makes a call that writes, and returns its failure however Pebble reports it.
-func (h *health) guard(write func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			h.Fatalf("%v", cause)
-		}
-		if err == nil {
-			err = h.err()
-		}
-	}()
-	return write()
+func errDamaged(format string, args ...any) error {
+	return sqlerr.New(sqlerr.Corrupt, "the database is damaged: "+format, args...)
 }
 
 // describe gives an error from Pebble its kind.
 func describe(err error) error {
-	if err != nil && pebble.IsCorruptionError(err) {
-		return sqlerr.New(sqlerr.Corrupt, "the database is damaged: %w", err)
+	if err != nil && pebble.IsCorruptionError(err) && !errors.Is(err, sqlerr.Corrupt) {
+		cause, _, _ := strings.Cut(err.Error(), "\n") // The rest is for Pebble itself.
+		return errDamaged("%s", cause)
 	}
 	return err
 }

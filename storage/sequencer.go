@@ -3,6 +3,7 @@ package storage
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -76,9 +77,17 @@ func (s *Store) sequenceLocked(writes *staged, durability durability, edit func(
 	}
 	next := meta{Version: c.version, Time: c.time, Lease: c.lease}
 	writes.set(metaSpace.key(0), encodeFixed(next))
+	writes.writes = append(writes.writes, write{operation: addToKey, key: tallyKey, value: tallyOne})
 	q.closed = c.last
-	if err := s.flush(writes, durability); err != nil {
+	switch err := s.flush(writes, durability); {
+	case err != nil && s.health.halted():
+		return fmt.Errorf("the commit may or may not have been saved: %w", err)
+	case err != nil:
 		return err
+	case durability == synced:
+		if err := s.witness.record(c.version); err != nil {
+			s.options.Logger.Warn("cannot note the latest version", "error", err)
+		}
 	}
 	q.meta = next
 	s.publish(c.tables)

@@ -15,6 +15,7 @@ const (
 	deleteRange operation = iota // the value is the end
 	setKey
 	deleteKey
+	addToKey // the value is added to a tally
 	setGroup // the value is a list of ascending suffixes of the key, each with its value
 )
 
@@ -111,6 +112,7 @@ func cutSized(data []byte) (field, rest []byte) {
 // writer is what a Pebble batch and a sorted file have in common.
 type writer interface {
 	Set(key, value []byte) error
+	Merge(key, value []byte) error
 	Delete(key []byte) error
 	DeleteRange(start, end []byte) error
 }
@@ -154,6 +156,8 @@ func (s *staged) apply(w write, to writer) (err error) {
 		return to.DeleteRange(w.key, w.value)
 	case deleteKey:
 		return to.Delete(w.key)
+	case addToKey:
+		return to.Merge(w.key, w.value)
 	case setKey:
 		return to.Set(w.key, w.value)
 	}

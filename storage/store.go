@@ -14,6 +14,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/dyntab/dyntab/internal/clock"
+	"github.com/dyntab/dyntab/internal/sqlerr"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/storage/arrangement"
 )
@@ -65,9 +66,11 @@ func (o Options) withDefaults() Options {
 type Store struct {
 	options       Options
 	manualClock   bool
+	inMemory      bool
 	db            *pebble.DB
 	pebbleOptions *pebble.Options
 	health        *health
+	witness       witness
 
 	sequencer sequencer
 	locks     lockTable
@@ -86,7 +89,7 @@ type Store struct {
 // Open opens a database, and makes it if the folder is missing or empty. It
 // leaves any other folder that it cannot read untouched.
 func Open(options Options) (*Store, error) {
-	s := &Store{options: options.withDefaults()}
+	s := &Store{options: options.withDefaults(), inMemory: options.Dir == ""}
 	if err := s.open(); err != nil {
 		return nil, fmt.Errorf("cannot open the database in %s: %w", s.options.Dir, err)
 	}
@@ -102,17 +105,37 @@ func (s *Store) open() error {
 	_, s.manualClock = o.Clock.(*clock.Manual)
 	s.health = &health{logger: o.Logger}
 	s.pebbleOptions = pebbleOptions(o, lock, s.health)
-	if s.db, err = pebble.Open(o.FS.PathJoin(o.Dir, dataFolder), s.pebbleOptions); err != nil {
-		return errors.Join(describe(err), lock.Close())
+	if s.witness, err = openWitness(o.FS, o.Dir); err != nil {
+		return errors.Join(err, lock.Close())
 	}
-	if err := s.load(); err != nil {
-		return errors.Join(err, s.db.Close(), lock.Close())
+	if err := s.replay(); err != nil {
+		return errors.Join(err, s.witness.Close(), lock.Close())
 	}
 	s.blocks.budget = int(o.MemoryBudget / 4)
 	s.pages = arrangement.NewCache(o.MemoryBudget / 2)
 	s.scratch = arrangement.NewScratch(o.MemoryBudget*3/8, func() (arrangement.File, error) { return s.newSpill(), nil })
 	s.scratch.BorrowFrom(s.pages)
 	s.startFolder()
+	return nil
+}
+
+func (s *Store) dataPath() string { return s.options.FS.PathJoin(s.options.Dir, dataFolder) }
+
+// replay opens Pebble, which recovers what is in its log, and loads the tables.
+func (s *Store) replay() (err error) {
+	defer sqlerr.Recover(&err)
+	if err := s.health.explain(s.audit()); err != nil {
+		return err
+	}
+	if s.db, err = pebble.Open(s.dataPath(), s.pebbleOptions); err != nil {
+		return s.health.explain(err)
+	}
+	if err = s.health.explain(nil); err == nil {
+		err = s.load()
+	}
+	if err != nil {
+		return errors.Join(err, s.db.Close())
+	}
 	return nil
 }
 
@@ -126,7 +149,7 @@ func (s *Store) Close() (err error) {
 			return nil
 		})
 		s.sequencer.current.release()
-		err = errors.Join(err, s.health.guard(s.db.Close), s.pebbleOptions.Lock.Close())
+		err = errors.Join(cmp.Or(s.health.guard(s.db.Close), err), s.witness.Sync(), s.witness.Close(), s.pebbleOptions.Lock.Close())
 	})
 	return err
 }

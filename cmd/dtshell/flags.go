@@ -19,6 +19,7 @@ const usage = `Usage:
   dtshell [flags] [FILE...]      run the files, or -c, or standard input
   dtshell serve [flags]          run any files or -c, and then serve the MySQL protocol
   dtshell test [flags] PATH...   run sqllogictest files or folders
+  dtshell check [flags] DIR      verify a database that is not in use, or a backup
   dtshell fmt [flags] [FILE...]  lay out the SQL of the files, or of standard input
 
 Flags:

@@ -59,6 +59,8 @@ func dispatch(ctx context.Context, args []string, std streams) error {
 		switch args[0] {
 		case "fmt":
 			return runFormatter(args[1:], std)
+		case "check":
+			return runCheck(ctx, args[1:], std)
 		case "test":
 			return runTests(ctx, args[1:], std)
 		case "serve":

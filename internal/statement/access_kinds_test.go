@@ -46,6 +46,8 @@ var refusedToAll = []string{
 	"UNDROP TABLE gone",
 	"ALTER DYNAMIC TABLE total REFRESH",
 	"CHECK DYNAMIC TABLE total",
+	"CHECK SYSTEM",
+	"BACKUP TO 'copy'",
 	"ALTER SYSTEM ADVANCE CLOCK BY '1 second'",
 	"GRANT SELECT ON pay TO ROLE analyst",
 	"SHOW GRANTS ON pay",

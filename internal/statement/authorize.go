@@ -100,6 +100,8 @@ func (x *execution) authorize() error {
 		return x.need(catalog.KindTable, s.DynamicTable, access.Monitor)
 	case syntax.FileStatement:
 		return nil // each asks as it finds its table and stage
+	case *syntax.Backup:
+		return x.rights.RequireAdministrator("take a backup")
 	case *syntax.AdvanceClock:
 		return x.rights.RequireAdministrator("move the clock")
 	default:

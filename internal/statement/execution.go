@@ -197,6 +197,10 @@ func (x *execution) dispatch() (*Result, error) {
 		return x.refresh(statement)
 	case *syntax.Check:
 		return x.check(statement)
+	case *syntax.CheckSystem:
+		return x.checkSystem()
+	case *syntax.Backup:
+		return x.backup(statement)
 	case *syntax.AdvanceClock:
 		return x.advanceClock(statement)
 	case *syntax.Use:

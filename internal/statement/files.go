@@ -183,7 +183,13 @@ func (s *site) read(path string, use func(*stage.Reader, load.Input) error) erro
 		return err
 	}
 	defer func() { _ = file.Close() }() // Nothing was written.
-	return use(file, load.Input{Name: s.label + path, Size: file.Size, Data: file})
+	reading := &stage.Reading{ReaderAt: file.ReaderAt}
+	file.ReaderAt = reading
+	err = use(file, load.Input{Name: s.label + path, Size: file.Size, Data: file})
+	if failure := reading.Err(); failure != nil {
+		return fmt.Errorf("cannot read file '%s': %w", s.label+path, failure)
+	}
+	return err
 }
 
 // dropFiles removes at commit the files, load history and directory table of the objects that an edit purges.

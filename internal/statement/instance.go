@@ -51,6 +51,8 @@ type Options struct {
 	// CheckRefreshes compares each incrementally refreshed table with its recomputed
 	// query, and fails the statement that refreshed it if they differ.
 	CheckRefreshes bool
+	// AdjustStorage, unless nil, lets a test set the options that storage has for it.
+	AdjustStorage func(*storage.Options)
 }
 
 // Instance is one open database. It is safe for concurrent use.
@@ -108,8 +110,11 @@ func Open(options Options) (_ *Instance, err error) {
 		in.clock = manual
 	}
 	logger := cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	in.store, err = storage.Open(storage.Options{Dir: options.Dir, Clock: in.clock, MemoryBudget: options.MemoryBudget, Logger: logger})
-	if err != nil {
+	storing := storage.Options{Dir: options.Dir, Clock: in.clock, MemoryBudget: options.MemoryBudget, Logger: logger}
+	if options.AdjustStorage != nil {
+		options.AdjustStorage(&storing)
+	}
+	if in.store, err = storage.Open(storing); err != nil {
 		return nil, err
 	}
 	manual.AdvanceTo(in.store.Time())

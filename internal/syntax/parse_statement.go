@@ -37,7 +37,7 @@ func init() {
 		"CREATE": (*parser).create, "ALTER": (*parser).alter, "DROP": (*parser).drop,
 		"UNDROP": (*parser).undrop, "COMMENT": (*parser).comment,
 		"SHOW": (*parser).show, "DESCRIBE": (*parser).describeObject, "DESC": (*parser).describeObject,
-		"EXPLAIN": (*parser).explain, "CHECK": (*parser).check,
+		"EXPLAIN": (*parser).explain, "CHECK": (*parser).check, "BACKUP": (*parser).backup,
 		"USE": (*parser).use, "SET": (*parser).setVariables, "UNSET": (*parser).unsetVariables,
 		"BEGIN": (*parser).begin, "START": (*parser).startTransaction,
 		"COMMIT": (*parser).commit, "ROLLBACK": (*parser).rollback,
@@ -146,6 +146,9 @@ func (p *parser) explain(at Place) Statement {
 }
 
 func (p *parser) check(at Place) Statement {
+	if p.accept("SYSTEM") {
+		return &CheckSystem{Place: at}
+	}
 	p.expect("DYNAMIC TABLE")
 	return &Check{Place: at, Table: p.name()}
 }
