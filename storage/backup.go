@@ -71,6 +71,9 @@ func (b *backup) claim() (err error) {
 		return err
 	}
 	if b.lock, err = lockData(b.disk, b.dir); err != nil {
+		if !errors.Is(err, sqlerr.Conflict) {
+			_ = b.disk.Remove(b.path(dataFolder)) // It may not have been made.
+		}
 		return err
 	}
 	if err := b.requireEmpty(dataFolder); err != nil {

@@ -19,8 +19,9 @@ type health struct {
 	failure atomic.Pointer[error]
 	// stalled says that a commit waits for a flush or a compaction.
 	stalled atomic.Bool
-	// damage is what was first found wrong with a file, and damaged has the paths of all such files.
-	damage  atomic.Pointer[error]
+	// obstacle is the last failure of the work in the background, which may keep it from ever catching up.
+	obstacle atomic.Pointer[error]
+	// damaged has the paths of the files that have been reported.
 	damaged sync.Map
 }
 
@@ -36,7 +37,7 @@ func (h *health) listener() *pebble.EventListener {
 		WriteStallBegin: func(pebble.WriteStallBeginInfo) { h.stalled.Store(true) },
 		WriteStallEnd:   func() { h.stalled.Store(false) },
 		BackgroundError: func(err error) {
-			if !h.halted() && !pebble.IsCorruptionError(err) {
+			if h.obstacle.Store(new(describe(err))); !h.halted() && !pebble.IsCorruptionError(err) {
 				h.logger.Error("cannot reorganize the database's files", "error", err)
 			}
 		},
@@ -49,7 +50,6 @@ func (h *health) noteDamage(info pebble.DataCorruptionInfo) {
 		time.Sleep(10 * time.Millisecond) // Pebble's background work tries again without a pause.
 		return
 	}
-	h.damage.CompareAndSwap(nil, new(errDamaged("%s: %v", info.Path, info.Details)))
 	h.logger.Error("a file is damaged", "path", info.Path, "error", info.Details.Error())
 }
 

@@ -24,9 +24,9 @@ const writeBufferBytes = 512 << 10
 
 // flush makes the staged writes take effect, all or none.
 func (s *Store) flush(writes *staged, durability durability) error {
-	// Compactions cannot get past a damaged file, so a commit that waited for them would never end.
-	if damage := s.health.damage.Load(); damage != nil && s.db.Metrics().Levels[0].Sublevels >= stallSublevels*9/10 {
-		return *damage
+	// A commit that waited for compactions which cannot read their files would never end.
+	if obstacle := s.health.obstacle.Load(); obstacle != nil && s.db.Metrics().Levels[0].Sublevels >= stallSublevels*9/10 {
+		return fmt.Errorf("the database's files cannot be reorganized: %w", *obstacle)
 	}
 	if len(writes.files) > 0 {
 		return s.ingest(writes)

@@ -167,7 +167,11 @@ func (u upload) put(ctx context.Context, file *stage.Reader, to *site, sent *rep
 		target, after = source+".gz", "GZIP"
 	}
 	name := path.Join(to.prefix, target)
-	if _, err := stage.Stat(to, name); err == nil && !u.overwrite {
+	switch _, err := stage.Stat(to, name); {
+	case u.overwrite, errors.Is(err, sqlerr.NotFound):
+	case err != nil:
+		return err
+	default:
 		sent.add(source, target, file.Size, 0, before, after, "SKIPPED", "a file of this name exists; set OVERWRITE = TRUE to replace it")
 		return nil
 	}

@@ -70,8 +70,8 @@ func (x *execution) checkObject(object *catalog.Object, stored bool) error {
 		return skipped{err}
 	}
 	missing, extra, err := x.instance.refresher.Check(x.ctx, object.ID)
-	switch {
-	case errors.Is(err, sqlerr.Invalid), errors.Is(err, sqlerr.NotFound), errors.Is(err, sqlerr.Conflict):
+	switch _, isAboutSQL := errors.AsType[*sqlerr.Error](err); {
+	case isAboutSQL && !errors.Is(err, sqlerr.Corrupt) && !errors.Is(err, sqlerr.Internal):
 		return skipped{err}
 	case err == nil && missing+extra > 0:
 		return fmt.Errorf("it lacks %d rows of its query, and has %d others", missing, extra)

@@ -2,9 +2,12 @@ package arrangement
 
 import (
 	"fmt"
+	"hash/crc32"
 	"io"
 	"sync"
 	"sync/atomic"
+
+	"github.com/dyntab/dyntab/internal/sqlerr"
 )
 
 // File is a spill file. Writes append, ReadAt may run beside them, and Close
@@ -94,7 +97,12 @@ type workspace struct {
 }
 
 // extent is where a page lies in the spill file.
-type extent struct{ offset, length int64 }
+type extent struct {
+	offset, length int64
+	checksum       uint32
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // newRun returns a builder whose pages go to the workspace.
 func (w *workspace) newRun() *runBuilder {
@@ -119,6 +127,7 @@ func (w *workspace) release(n int64) {
 }
 
 func (w *workspace) spill(data []byte) (extent, error) {
+	checksum := crc32.Checksum(data, castagnoli)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.file == nil {
@@ -128,7 +137,7 @@ func (w *workspace) spill(data []byte) (extent, error) {
 		}
 		w.file = file
 	}
-	at := extent{w.spilled, int64(len(data))}
+	at := extent{w.spilled, int64(len(data)), checksum}
 	if _, err := w.file.Write(data); err != nil {
 		return extent{}, fmt.Errorf("writing a spill file: %w", err)
 	}
@@ -140,6 +149,9 @@ func (w *workspace) read(at extent) ([]byte, error) {
 	data := make([]byte, at.length)
 	if n, err := w.file.ReadAt(data, at.offset); n < len(data) {
 		return nil, fmt.Errorf("reading a spill file: %w", err)
+	}
+	if crc32.Checksum(data, castagnoli) != at.checksum {
+		return nil, sqlerr.New(sqlerr.Corrupt, "a spill file is damaged")
 	}
 	return data, nil
 }

@@ -164,6 +164,36 @@ func TestCommitsMissingFromTheMiddleAreReported(t *testing.T) {
 	require.ErrorContains(t, err, "commits")
 }
 
+func TestLostEndOfTheLogCanBeAccepted(t *testing.T) {
+	fs := vfs.NewMem()
+	c, err := connect(fs, folder, 0)
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(c.run("CREATE TABLE t AS SELECT 'kept'::TEXT a", "INSERT INTO t VALUES ('to be lost')"), c.Close()))
+	files := imageOf(t, fs)
+	for path, content := range files {
+		if at := bytes.Index(content, []byte("to be lost")); at >= 0 {
+			files[path] = flipped(content, at)
+		}
+	}
+	_, err = connect(files.mount(t), folder, 0)
+	require.ErrorContains(t, err, "remove the file LATEST")
+	c, err = connect(files.with("LATEST", nil).mount(t), folder, 0)
+	require.NoError(t, err)
+	rows, err := c.query("SELECT a FROM t")
+	require.NoError(t, errors.Join(err, c.checkSystem(), c.Close()))
+	assert.Equal(t, [][]string{{"kept"}}, rows)
+}
+
+func TestDamagedSpillFileFailsItsStatement(t *testing.T) {
+	c, err := connect(&disk{MemFS: vfs.NewMem(), garbles: func(path string) bool { return strings.Contains(path, "/spill/") }}, folder, 0)
+	require.NoError(t, err)
+	const rows = "SELECT RANDOM() r FROM TABLE(GENERATOR(ROWCOUNT => 400000))"
+	for _, text := range []string{"CREATE TABLE t AS " + rows, "SELECT COUNT(*) FROM (SELECT DISTINCT r FROM (" + rows + "))"} {
+		assert.ErrorContains(t, c.run(text), "a spill file is damaged")
+	}
+	require.NoError(t, c.Close())
+}
+
 const stagedRows = 30000
 
 // withStagedFile returns a database with a file of several chunks, which its pipe has yet to load.

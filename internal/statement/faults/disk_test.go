@@ -23,6 +23,8 @@ type disk struct {
 	*vfs.MemFS
 	// ignoresSync, unless nil, names the files and folders whose syncs do nothing.
 	ignoresSync func(path string) bool
+	// garbles, unless nil, names the files that are read back with a bit flipped.
+	garbles func(path string) bool
 
 	mu     sync.Mutex
 	random *rand.Rand
@@ -170,7 +172,11 @@ func (f *file) ReadAt(data []byte, offset int64) (int, error) {
 	if err := f.disk.operate(reading, "read", f.path); err != nil {
 		return 0, err
 	}
-	return f.File.ReadAt(data, offset)
+	n, err := f.File.ReadAt(data, offset)
+	if garbles := f.disk.garbles; garbles != nil && n > 0 && garbles(f.path) {
+		data[n/2] ^= 1
+	}
+	return n, err
 }
 
 // Write stores half of the bytes if it fails.
