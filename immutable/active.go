@@ -123,25 +123,56 @@ func (p *pusher) mayGoBelow(test expr.Expr, columns []expr.Column) bool {
 // grows stricter with time, the input retracts the rows that freeze, and what
 // the operator then retracts is dropped above it.
 func (p *pusher) pushThroughState(node plan.Node, test expr.Expr) plan.Node {
-	crossings, _ := temporal.Crossings(test)
-	expires := p.columns != nil && len(crossings) > 0
 	tests := p.testsOfInputs(node, test)
-	if tests == nil || expires && !temporal.ShareKey(crossings) {
-		return p.gate(node, test)
+	if !p.growsStricter(test) && tests != nil {
+		return pushToInputs(node, tests, p.push)
 	}
+	if retracting, ok := p.retractThroughState(node, test); ok {
+		return p.filter(retracting, test)
+	}
+	return p.gate(node, test)
+}
+
+func (p *pusher) growsStricter(test expr.Expr) bool {
+	crossings, _ := temporal.Crossings(test)
+	return p.columns != nil && len(crossings) > 0
+}
+
+func pushToInputs(node plan.Node, tests []expr.Expr, push func(plan.Node, expr.Expr) plan.Node) plan.Node {
 	inputs := slices.Clone(node.Inputs())
 	for i, test := range tests {
-		if test == nil {
-			continue
-		}
-		if inputs[i] = p.push(inputs[i], test); expires {
-			inputs[i] = p.expire(inputs[i], test)
+		if test != nil {
+			inputs[i] = push(inputs[i], test)
 		}
 	}
-	if node = node.WithInputs(inputs); expires {
-		return p.filter(node, test)
+	return node.WithInputs(inputs)
+}
+
+// retract is push, except that the result retracts the rows that freeze.
+func (p *pusher) retract(node plan.Node, test expr.Expr) plan.Node {
+	if retracting, ok := p.retractThroughState(node, test); ok {
+		return retracting
 	}
-	return node
+	return p.expire(p.push(node, test), test)
+}
+
+// retractThroughState is retract for an operator that follows when its inputs
+// retract, and so needs no copy of its own output. A handler never sees a frozen row.
+func (p *pusher) retractThroughState(node plan.Node, test expr.Expr) (plan.Node, bool) {
+	if n, ok := node.(*plan.Project); ok {
+		restated, ok := restate(test, n.Items)
+		if !ok || slices.ContainsFunc(n.Items, func(item plan.Item) bool { return expr.CallsUserCode(item.Expr) }) {
+			return nil, false
+		}
+		input, ok := p.retractThroughState(n.Input, restated)
+		return &plan.Project{Input: input, Items: n.Items}, ok
+	}
+	crossings, _ := temporal.Crossings(test)
+	tests := p.testsOfInputs(node, test)
+	if tests == nil || len(crossings) == 0 || !temporal.ShareKey(crossings) {
+		return nil, false
+	}
+	return pushToInputs(node, tests, p.retract), true
 }
 
 // testsOfInputs returns a test, or nil, for each input, which together do what

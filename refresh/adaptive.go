@@ -41,7 +41,7 @@ func (s *step) measureChange() error {
 
 // commitAdaptively is commit, except that a table in mode ADAPTIVE or AUTO rebuilds if that is cheaper.
 //
-// That is plain when the change has more rows than the sources. But replacing the
+// That is plain when the change is a large share of the sources. But replacing the
 // rows of a small table can touch all of a join, or none of it, and counts do not show
 // which. Such a change gets half the time of a rebuild, and is then given up for one.
 func (s *step) commitAdaptively(ctx context.Context) error {
@@ -57,16 +57,25 @@ func (s *step) commitAdaptively(ctx context.Context) error {
 		changed, deleted = changed+change.Inserted+change.Deleted, deleted+change.Deleted
 		shares += float64(change.Inserted+change.Deleted) / float64(max(1, change.rows))
 	}
-	if deleted == 0 || shares <= 1 || max(changed, s.sourceRows) < smallWork {
+	large := float64(changed) > s.breakEven()*float64(s.sourceRows)
+	if deleted == 0 || !large && shares <= 1 || max(changed, s.sourceRows) < smallWork {
 		return s.commit(ctx)
 	}
-	if changed <= s.sourceRows {
+	if !large {
 		if done, err := s.commitWithinBudget(ctx); done {
 			return err
 		}
 	}
 	s.record.Action, s.record.ReinitReason = Reinitialize, tooLarge
 	return s.commit(ctx)
+}
+
+// breakEven returns the size of a change, as a share of the sources' rows, that costs as much as
+// a rebuild. It grows with the table's own size, since a rebuild must compare every stored row.
+func (s *step) breakEven() float64 {
+	const ofSmallTable = 0.4 // as the benchmark of large changes shows
+	stored, _ := s.latest.Table(s.id)
+	return ofSmallTable + (1-ofSmallTable)*min(1, float64(stored.Rows)/float64(max(1, s.sourceRows)))
 }
 
 // commitWithinBudget is not done if it has run for half as long as a rebuild would.

@@ -10,6 +10,7 @@ import (
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/planner"
 	"github.com/dyntab/dyntab/planner/matrix"
 	"github.com/dyntab/dyntab/planner/plan"
@@ -109,6 +110,10 @@ func schemaOf(table *catalog.Table, root plan.Node) storage.Schema {
 		if slices.Contains(unique, position) && !slices.Contains(schema.Key, id) {
 			schema.Key = append(schema.Key, id)
 		}
+	}
+	// The first column is often a serial number or a time. In its order new rows share a few blocks; by hash they would touch all.
+	if first := schema.Columns[0]; len(schema.Key) == 0 && first.Type.Kind.Layout() == vector.Ints {
+		schema.Key = []uint32{first.ID}
 	}
 	return schema
 }

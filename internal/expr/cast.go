@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"time"
 
 	"github.com/dyntab/dyntab/internal/expr/datetime"
 	"github.com/dyntab/dyntab/internal/expr/decimal"
@@ -178,7 +179,9 @@ func castWhole(v *vector.Vector, from, to vector.Type, env *Env) (*vector.Vector
 			days[i] = datetime.FloorDiv(nanos, datetime.NanosPerDay)
 		}
 		return &vector.Vector{Type: to, Nulls: v.Nulls, Ints: days}, true
-	case from.Kind == vector.Date && to.Kind == vector.TimestampNTZ:
+	case from.Kind == vector.TimestampNTZ && to.Kind == vector.TimestampLTZ && to.Scale >= from.Scale && env.Location() == time.UTC:
+		return v.As(to), true
+	case from.Kind == vector.Date && (to.Kind == vector.TimestampNTZ || to.Kind == vector.TimestampLTZ && env.Location() == time.UTC):
 		return multiplied(v, datetime.NanosPerDay, math.MaxInt64, to)
 	case from.Kind != vector.Null && from.Kind.Layout() != vector.Strings && to == vector.VarcharType:
 		v = v.As(from)

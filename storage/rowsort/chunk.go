@@ -40,13 +40,7 @@ func (l *Layout) Sorted(rows *vector.Batch) *Chunk {
 // Sort returns the rows of one or more batches as a chunk, which may be empty.
 func (l *Layout) Sort(batches ...*vector.Batch) *Chunk {
 	all := l.Sorted(concatenate(batches))
-	if all.ascends() && !slices.Contains(all.Weights, 0) {
-		return all
-	}
-	rows, weights := all.consolidate(all.sortedRows())
-	sorted := all.Gather(rows)
-	sorted.Weights = weights
-	return l.Sorted(sorted)
+	return all.ordered(all.sortedRows)
 }
 
 // Combine returns the sum of one or more chunks.
@@ -61,7 +55,35 @@ func Combine(chunks ...*Chunk) *Chunk {
 	if len(batches) <= 1 {
 		return only
 	}
-	return only.layout.Sort(batches...)
+	all := only.layout.Sorted(concatenate(batches))
+	if len(batches) > 2 {
+		return all.ordered(all.sortedRows)
+	}
+	return all.ordered(func() []int32 { return all.mergedRows(batches[0].Len()) })
+}
+
+// ordered returns the rows in key order and consolidated. Unless they are so already, it calls order.
+func (c *Chunk) ordered(order func() []int32) *Chunk {
+	if c.ascends() && !slices.Contains(c.Weights, 0) {
+		return c
+	}
+	rows, weights := c.consolidate(order())
+	sorted := c.Gather(rows)
+	sorted.Weights = weights
+	return c.layout.Sorted(sorted)
+}
+
+// mergedRows is sortedRows for rows that are in order before middle, and from there on.
+func (c *Chunk) mergedRows(middle int) []int32 {
+	rows, left, right := make([]int32, c.Len()), 0, middle
+	for i := range rows {
+		if right == len(rows) || left < middle && bytes.Compare(c.Key(left), c.Key(right)) <= 0 {
+			rows[i], left = int32(left), left+1
+		} else {
+			rows[i], right = int32(right), right+1
+		}
+	}
+	return rows
 }
 
 // Key returns the key of row i.
