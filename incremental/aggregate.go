@@ -156,6 +156,9 @@ func (a *aggregate) readGroups(touched *touchedGroups, partials, stored *arrange
 			rows += added
 			t.partials = append(t.partials, partial{group: group, state: rest})
 		}
+		if rows < 0 {
+			a.x.groupOverdrawn.Store(true)
+		}
 		if rows > 0 || len(a.node.Keys) == 0 {
 			t.exists = append(t.exists, group)
 		}

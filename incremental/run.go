@@ -9,6 +9,7 @@ import (
 
 	"github.com/dyntab/dyntab/internal/expr"
 	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/udf"
 	"github.com/dyntab/dyntab/internal/vector"
 	"github.com/dyntab/dyntab/planner/plan"
 	"github.com/dyntab/dyntab/storage/arrangement"
@@ -49,6 +50,8 @@ type Read = plan.Read
 func Run(ctx context.Context, root plan.Node, step Step, emit func(*vector.Batch) error) (stats Stats, err error) {
 	defer sqlerr.Recover(&err)
 	step.Initial = step.Initial || step.State == nil
+	var handlers udf.Profile
+	ctx = udf.WithProfile(ctx, &handlers)
 	step.Env = step.Env.Under(ctx)
 	if step.Workers == 0 {
 		step.Workers = runtime.GOMAXPROCS(0)
@@ -63,7 +66,7 @@ func Run(ctx context.Context, root plan.Node, step Step, emit func(*vector.Batch
 	if !x.oneOff() {
 		out = out.shared() // A change has no order.
 	}
-	err = op.run(ctx, out)
+	err = x.checkRetractions(&handlers, op.run(ctx, out))
 	return Stats{RowsRead: x.rowsRead.Load(), root: x.building.inputs[0]}, err
 }
 
@@ -78,10 +81,12 @@ type execution struct {
 	rowsRead *atomic.Int64
 	// building is the meter of the operator that is being built.
 	building *meter
-	// arrangements counts those opened so far, which is also the next id.
+	// arrangements are those of State that have been opened, by id.
 	// Operators are built in a fixed order, so each finds its own again.
-	arrangements int
-	subplans     map[*plan.Subplan]*subplan
+	arrangements []*arrangement.Arrangement
+	// groupOverdrawn says that a group has lost more rows than it had.
+	groupOverdrawn atomic.Bool
+	subplans       map[*plan.Subplan]*subplan
 	// lastRounds holds the rows that plan.Previous yields, by its ID.
 	lastRounds map[int]*buffer
 	cleanups   []func()
@@ -101,9 +106,8 @@ func (x *execution) arrangement() (*arrangement.Arrangement, error) {
 	if x.oneOff() {
 		return x.temporary(), nil
 	}
-	x.arrangements++
-	a, err := x.State.Open(x.arrangements - 1)
-	x.building.state = append(x.building.state, a)
+	a, err := x.State.Open(len(x.arrangements))
+	x.arrangements, x.building.state = append(x.arrangements, a), append(x.building.state, a)
 	return a, err
 }
 

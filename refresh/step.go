@@ -95,12 +95,24 @@ func (s *step) run(ctx context.Context) (err error) {
 		return err
 	}
 	err = s.commitAdaptively(ctx)
-	if errors.Is(err, storage.ErrMismatch) && !s.initial() {
+	if reason := mismatchReason(err); reason != "" && !s.initial() {
 		s.refresher.options.Logger.Error("reinitializing a dynamic table", "table", s.node.table.Name, "error", err)
-		s.record.Action, s.record.ReinitReason = Reinitialize, "The incremental change did not match the stored rows."
+		s.record.Action, s.record.ReinitReason = Reinitialize, reason
 		err = s.commit(ctx)
 	}
 	return err
+}
+
+// mismatchReason describes an error that starting over mends, and is "" for any other.
+func mismatchReason(err error) string {
+	switch {
+	case errors.Is(err, storage.ErrMismatch):
+		return "The incremental change did not match the stored rows."
+	case errors.Is(err, incremental.ErrUnrepeatable):
+		return "An IMMUTABLE function gave another result for the same arguments."
+	default:
+		return ""
+	}
 }
 
 // choose finds the sources and the new frontier, and from them the action.

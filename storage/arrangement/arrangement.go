@@ -74,6 +74,17 @@ func (a *Arrangement) After() *Cursor { return a.cursorWithChange(viewExisting, 
 // Both returns a cursor over the entries that exist before or after the step.
 func (a *Arrangement) Both() *Cursor { return a.cursorWithChange(viewBoth, a.stored) }
 
+// Overdrawn reports whether the sealed change leaves an entry with a negative weight.
+func (a *Arrangement) Overdrawn() (bool, error) {
+	change, after := a.Change(), a.After()
+	for ok := change.First(); ok; ok = change.Next() {
+		if change.Weight() < 0 && after.Find(change.Key()) && after.Weight() < 0 {
+			return true, nil
+		}
+	}
+	return false, errors.Join(change.Err(), after.Err())
+}
+
 func (a *Arrangement) cursorWithChange(v view, stored []*run) *Cursor {
 	c := a.cursor(v, stored, a.change)
 	if c.err = a.sealErr; !a.sealed {
