@@ -33,7 +33,7 @@ def fold(call: Call) -> Iterator[Message]:
         end = bisect.bisect_right(groups, group, start)
         for weight, run in itertools.groupby(weights[start:end]):
             method, count = "accumulate" if weight > 0 else "retract", len(list(run))
-            _feed(call.by_position(getattr(handler, method)), itertools.islice(rows, count), abs(weight))
+            _feed(call, getattr(handler, method), itertools.islice(rows, count), abs(weight))
             clock = call.record(method, count * abs(weight), clock)
         start = end
         if call.header["save"]:
@@ -45,8 +45,13 @@ def fold(call: Call) -> Iterator[Message]:
     yield Message({}, [values.encode(states, SqlType("BINARY")), values.encode(results, call.output[0])])
 
 
-def _feed(method: Callable[..., Any], rows: Iterator[tuple[Any, ...]], times: int) -> None:
-    for row in rows if times == 1 else (row for row in rows for _ in range(times)):
+def _feed(call: Call, method: Callable[..., Any], rows: Iterator[tuple[Any, ...]], times: int) -> None:
+    method = call.by_position(method)
+    if times > 1:
+        rows = (row for row in rows for _ in range(times))
+        if call.has_mutable_arguments:
+            rows = map(values.unshared, rows)
+    for row in rows:
         method(*row)
 
 

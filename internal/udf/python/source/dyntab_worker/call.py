@@ -47,11 +47,19 @@ class Call:
         varying = [i for i, argument in enumerate(self.arguments) if not argument["constant"]]
         return frames.to_frame([self.columns[i] for i in varying], [labels[i] if labels else i for i in varying], self.rows)
 
-    @functools.cached_property
+    @property
     def constants(self) -> list[Any]:
         """The arguments that are CONSTANT, which a vectorized handler takes after its DataFrame."""
+        return [values.unshared(value) for value in self._constants]
+
+    @functools.cached_property
+    def _constants(self) -> list[Any]:
         pairs = zip(self.arguments, self.columns, strict=True)
         return [values.decode(column)[0] for argument, column in pairs if argument["constant"]]
+
+    @functools.cached_property
+    def has_mutable_arguments(self) -> bool:
+        return any(column.type.kind in values.SEMI_STRUCTURED for column in self.columns)
 
     @property
     def names(self) -> list[str]:

@@ -7,6 +7,7 @@ import decimal
 import itertools
 import json
 import math
+import pickle
 import reprlib
 import sys
 from array import array
@@ -80,6 +81,11 @@ def _decode_all(column: Column) -> list[Any]:
         offsets = memoryview(column.extra).cast("i")[1::2]
         return [t.replace(tzinfo=dt.timezone(dt.timedelta(seconds=s))) for t, s in zip(times, offsets, strict=True)]
     return list(map(bool, integers))
+
+
+def unshared(value: Any) -> Any:
+    """Copies arguments that a handler will be given again, since it may change a list or a dict."""
+    return pickle.loads(pickle.dumps(value)) if isinstance(value, list | tuple | dict) else value
 
 
 def _pieces(column: Column) -> list[bytes]:

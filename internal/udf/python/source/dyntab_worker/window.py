@@ -19,11 +19,14 @@ def run(call: Call) -> Iterator[Message]:
     starts, ends, _ = map(values.decode, call.details)
     handler = call.by_position(call.routine.handler)
     arguments = [(argument["constant"], column) for argument, column in zip(call.arguments, call.lists, strict=True)]
+    frames: Iterator[list[Any]] = (
+        [column[0] if is_constant else column[start:end] for is_constant, column in arguments]
+        for start, end in zip(starts, ends, strict=True)
+    )
+    if call.has_mutable_arguments:
+        frames = map(values.unshared, frames)
     with call.timing(calls=len(starts)):
-        results = [
-            handler(*[column[0] if is_constant else column[start:end] for is_constant, column in arguments])
-            for start, end in zip(starts, ends, strict=True)
-        ]
+        results = [handler(*frame) for frame in frames]
     yield Message({}, [values.encode(results, call.output[0])])
 
 
