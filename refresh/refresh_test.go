@@ -10,6 +10,7 @@ import (
 
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
+	"github.com/dyntab/dyntab/internal/vector"
 )
 
 const sums = "SELECT k, SUM(v) AS v FROM t GROUP BY k"
@@ -47,6 +48,22 @@ func TestIdleRefreshReadsSyncsAndPlansNothing(t *testing.T) {
 	require.Equal(t, work, d.store.Stats())
 	require.Equal(t, planned, d.planned.Load())
 	require.Equal(t, d.clock.Now(), d.history(d.id("TOP"))[0].DataTimestamp)
+}
+
+func TestAppendedRowsTouchOnlyTheEndOfAKeylessTable(t *testing.T) {
+	series := func(from, to int64) (pairs []int64) {
+		for k := from; k < to; k++ {
+			pairs = append(pairs, k, k%7)
+		}
+		return pairs
+	}
+	d := newDatabase(t)
+	d.insert(series(0, 10*vector.BatchSize)...)
+	d.create("COPIED", "SELECT k, v FROM t")
+	d.insert(series(10*vector.BatchSize, 10*vector.BatchSize+100)...)
+	before := d.store.Stats().BlocksRead
+	require.EqualValues(t, 100, d.refresh("COPIED").Inserted)
+	require.EqualValues(t, 2, d.store.Stats().BlocksRead-before, "one of the source's log, and the table's last")
 }
 
 func TestRestartGoesOnIncrementally(t *testing.T) {

@@ -1,12 +1,16 @@
 package storage
 
-import "github.com/dyntab/dyntab/storage/arrangement"
+import (
+	"sync"
+
+	"github.com/dyntab/dyntab/storage/arrangement"
+)
 
 // State returns the arrangements of a table as they are in snapshot, which must
 // have been taken after locking the table. With no snapshot they start empty. What
 // is flushed commits with tx. The caller must Close the state.
 func (tx *Tx) State(snapshot *Snapshot, table uint64) *arrangement.State {
-	return arrangement.NewState(pageStore{tx: tx, snapshot: snapshot, prefix: stateSpace.key(table)}, tx.store.pages, tx.store.scratch)
+	return arrangement.NewState(&pageStore{tx: tx, snapshot: snapshot, prefix: stateSpace.key(table)}, tx.store.pages, tx.store.scratch)
 }
 
 // DropState discards at commit the arrangements that a table had before tx.
@@ -17,31 +21,40 @@ type pageStore struct {
 	tx       *Tx
 	snapshot *Snapshot
 	prefix   []byte
+	staging  sync.Mutex
 }
 
-func (p pageStore) key(key []byte) []byte { return append(p.prefix[:ownerLength:ownerLength], key...) }
+func (p *pageStore) key(key []byte) []byte { return append(p.prefix[:ownerLength:ownerLength], key...) }
 
-func (p pageStore) Get(key []byte) ([]byte, error) {
+func (p *pageStore) Get(key []byte) ([]byte, error) {
 	if p.snapshot == nil {
 		return nil, nil
 	}
 	return p.snapshot.value(p.key(key))
 }
 
-func (p pageStore) Each(start, end []byte, visit func(key, value []byte) error) error {
+func (p *pageStore) Each(start, end []byte, visit func(key, value []byte) error) error {
 	return each(p.snapshot.reader, keyRange{p.key(start), p.key(end)}, func(key, value []byte) error {
 		return visit(key[ownerLength:], value)
 	})
 }
 
-func (p pageStore) Put(key, value []byte) error { return p.tx.bulk.add(setKey, p.key(key), value) }
+func (p *pageStore) Put(key, value []byte) error {
+	p.staging.Lock()
+	defer p.staging.Unlock()
+	return p.tx.bulk.add(setKey, p.key(key), value)
+}
 
-func (p pageStore) Delete(key []byte) error {
+func (p *pageStore) Delete(key []byte) error {
+	p.staging.Lock()
+	defer p.staging.Unlock()
 	p.tx.bulk.delete(p.key(key))
 	return nil
 }
 
-func (p pageStore) DeleteRange(start, end []byte) error {
+func (p *pageStore) DeleteRange(start, end []byte) error {
+	p.staging.Lock()
+	defer p.staging.Unlock()
 	p.tx.bulk.deleteRange(keyRange{p.key(start), p.key(end)})
 	return nil
 }

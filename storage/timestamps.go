@@ -32,7 +32,7 @@ type stampBook struct {
 
 // openStamps takes a nil tx for reading only. The caller must close the book.
 func (s *Snapshot) openStamps(table uint64, tx *Tx, now int64) (*stampBook, error) {
-	state := arrangement.NewState(pageStore{tx: tx, snapshot: s, prefix: stampSpace.key(table)}, s.store.pages, s.store.scratch)
+	state := arrangement.NewState(&pageStore{tx: tx, snapshot: s, prefix: stampSpace.key(table)}, s.store.pages, s.store.scratch)
 	stamps, err := state.Open(0)
 	if err != nil {
 		return nil, err

@@ -44,7 +44,7 @@ func TestDropLeavesNoKeys(t *testing.T) {
 	})
 	f.insert(0, 1)
 	f.write(func(tx *Tx) {
-		require.NoError(t, pageStore{tx: tx, prefix: stateSpace.key(items)}.Put([]byte("k"), []byte("v")))
+		require.NoError(t, (&pageStore{tx: tx, prefix: stateSpace.key(items)}).Put([]byte("k"), []byte("v")))
 	})
 	for _, space := range tableSpaces {
 		require.Positive(t, f.count(space), space)

@@ -1,11 +1,17 @@
 package arrangement
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dyntab/dyntab/internal/sqlerr"
 )
 
 // State is the arrangements of one dynamic table during one refresh.
@@ -44,13 +50,25 @@ func (s *State) Open(id int) (*Arrangement, error) {
 // ends the step: no cursor may move afterwards. If it fails, the store's
 // transaction must be rolled back.
 func (s *State) Flush() error {
+	const worthAGoroutine = 256 // entries
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0) - 1)
+	var err error
 	for _, id := range slices.Sorted(maps.Keys(s.opened)) {
-		a := s.opened[id]
-		if err := s.flush(id, a); err != nil {
-			return fmt.Errorf("saving arrangement %d: %w", id, err)
+		save := func() error { return s.save(id, s.opened[id]) }
+		if s.opened[id].ChangeLen() < worthAGoroutine || !group.TryGo(save) {
+			err = cmp.Or(err, save())
 		}
-		a.Close()
 	}
+	return cmp.Or(group.Wait(), err)
+}
+
+func (s *State) save(id int, a *Arrangement) (err error) {
+	defer sqlerr.Recover(&err)
+	if err := s.flush(id, a); err != nil {
+		return fmt.Errorf("saving arrangement %d: %w", id, err)
+	}
+	a.Close()
 	return nil
 }
 

@@ -12,9 +12,8 @@ const FormatVersion = 1
 // Store is the key space that holds one dynamic table's arrangements, as one
 // transaction sees it.
 //
-// Get and Each may be called from several goroutines, and are never asked for a
-// key that the same State wrote. Only State.Flush writes, from one goroutine: it
-// puts keys in ascending order, and never both puts and deletes a key.
+// It must be safe for concurrent use. It is never asked for a key that the same
+// State wrote. Only State.Flush writes, and it never both puts and deletes a key.
 type Store interface {
 	// Get returns the value of key, or nil if it has none. The bytes must stay
 	// valid and unchanged for good.

@@ -1,0 +1,59 @@
+package arrangement
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestAnEntryTakesLittleMoreThanItsKey(t *testing.T) {
+	const entries, keyLength = 100_000, 8
+	db := newDatabase(defaultPageSize, 1<<30, 1<<30)
+	db.fill(t, entries)
+	require.Less(t, db.refresh(t, func(*Arrangement) {}).Bytes, int64(entries*(keyLength+2)))
+}
+
+// countingStore counts the calls that read.
+type countingStore struct {
+	*MemoryStore
+	reads int
+}
+
+func (s *countingStore) Get(key []byte) ([]byte, error) {
+	s.reads++
+	return s.MemoryStore.Get(key)
+}
+
+func (s *countingStore) Each(start, end []byte, visit func(key, value []byte) error) error {
+	s.reads++
+	return s.MemoryStore.Each(start, end, visit)
+}
+
+func TestAColdRunWarmsInFewReads(t *testing.T) {
+	const entries, pageSize, pages = 20_000, 256, 1000
+	db := newDatabase(pageSize, 1<<30, 1<<30)
+	db.fill(t, entries)
+	store := &countingStore{MemoryStore: db.store}
+	state := NewState(store, NewCache(1<<30), db.scratch)
+	defer state.Close()
+	a, err := state.Open(0)
+	require.NoError(t, err)
+	cursor := a.Before()
+	for i := range entries {
+		require.True(t, cursor.Find(numberKey(i*7919%entries)))
+	}
+	require.Less(t, store.reads, 2*pages/readAheadPages)
+}
+
+func TestOperatorsBorrowFromTheCache(t *testing.T) {
+	const budget = 1 << 20
+	db := newDatabase(defaultPageSize, budget, budget)
+	db.scratch.BorrowFrom(db.cache)
+	db.fill(t, 20_000)
+	require.Greater(t, db.cache.Used(), int64(budget/8))
+
+	require.True(t, db.scratch.Reserve(budget-budget/8))
+	require.LessOrEqual(t, db.cache.Used(), int64(budget/8))
+	db.scratch.Release(budget - budget/8)
+	require.Equal(t, int64(budget), db.cache.room())
+}
