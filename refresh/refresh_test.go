@@ -10,7 +10,6 @@ import (
 
 	"github.com/dyntab/dyntab/internal/catalog"
 	"github.com/dyntab/dyntab/internal/sqlerr"
-	"github.com/dyntab/dyntab/internal/vector"
 )
 
 const sums = "SELECT k, SUM(v) AS v FROM t GROUP BY k"
@@ -58,11 +57,11 @@ func TestAppendedRowsTouchOnlyTheEndOfAKeylessTable(t *testing.T) {
 		return pairs
 	}
 	d := newDatabase(t)
-	d.insert(series(0, 10*vector.BatchSize)...)
+	d.insert(series(0, 1000)...)
 	d.create("COPIED", "SELECT k, v FROM t")
-	d.insert(series(10*vector.BatchSize, 10*vector.BatchSize+100)...)
+	d.insert(series(1000, 1010)...)
 	before := d.store.Stats().BlocksRead
-	require.EqualValues(t, 100, d.refresh("COPIED").Inserted)
+	require.EqualValues(t, 10, d.refresh("COPIED").Inserted)
 	require.EqualValues(t, 2, d.store.Stats().BlocksRead-before, "one of the source's log, and the table's last")
 }
 
