@@ -23,7 +23,7 @@ func (x *execution) buildFilter(node *plan.Filter, outputs []expr.Column) (opera
 		return nil, err
 	}
 	choose, err := expr.CompileFilter(node.Predicate, layout, x.Env)
-	return &filter{input: coalescedFor(input, node.Predicate), choose: choose, kept: positions(layout, outputs), volatile: isVolatile(node.Predicate)}, err
+	return &filter{input: x.coalescedFor(input, node.Predicate), choose: choose, kept: positions(layout, outputs), volatile: isVolatile(node.Predicate)}, err
 }
 
 func (f *filter) run(ctx context.Context, out sink) error {

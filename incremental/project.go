@@ -31,7 +31,7 @@ func (x *execution) buildProject(node *plan.Project) (operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.input, p.volatile = coalescedFor(input, exprs...), slices.ContainsFunc(exprs, isVolatile)
+	p.input, p.volatile = x.coalescedFor(input, exprs...), slices.ContainsFunc(exprs, isVolatile)
 	p.kernels, err = x.compileAll(exprs, layout)
 	return p, err
 }

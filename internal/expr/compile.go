@@ -2,6 +2,7 @@ package expr
 
 import (
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/dyntab/dyntab/internal/sqlerr"
@@ -64,14 +65,24 @@ func (f frame) read(column *vector.Vector) *vector.Vector {
 	return column.Gather(f.rows)
 }
 
-var sharedRows = countTo(2 * vector.BatchSize)
+var (
+	sharedRows = countTo(2 * vector.BatchSize)
+	// manyRows serves the large batches that user code is given.
+	manyRows = sync.OnceValue(func() []int32 { return countTo(manyRowsLen) })
+)
+
+const manyRowsLen = 64 * vector.BatchSize
 
 // firstRows returns the positions from 0 up to n. Never write to the slice.
 func firstRows(n int) []int32 {
-	if n <= len(sharedRows) {
+	switch {
+	case n <= len(sharedRows):
 		return sharedRows[:n:n]
+	case n <= manyRowsLen:
+		return manyRows()[:n:n]
+	default:
+		return countTo(n)
 	}
-	return countTo(n)
 }
 
 func countTo(n int) []int32 {

@@ -112,9 +112,7 @@ func (r *columnReader) decodeNulls(out []bool, spans []Span) {
 
 func (r *columnReader) decodeFloats(out []float64, spans []Span) {
 	for _, span := range spans {
-		for i := range span.End - span.Start {
-			out[span.To+i] = math.Float64frombits(uint64(r.values.at(span.Start + i)))
-		}
+		r.values.decodeFloatsFrom(out[span.To:span.To+span.End-span.Start], span.Start)
 	}
 }
 

@@ -2,6 +2,7 @@ package block
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -59,6 +60,15 @@ func (p *packed) at(i int) int64 {
 func (p *packed) decode(out []int64, spans []Span) {
 	for _, span := range spans {
 		p.decodeFrom(out[span.To:span.To+span.End-span.Start], span.Start)
+	}
+}
+
+// decodeFloatsFrom takes the integers for the bits of floats.
+func (p *packed) decodeFloatsFrom(out []float64, start int) {
+	base, width, mask, data := uint64(p.base), p.width, p.mask, p.data[start*p.width:]
+	for i := range out {
+		at := i * width
+		out[i] = math.Float64frombits(base + binary.LittleEndian.Uint64(data[at:at+8:at+8])&mask)
 	}
 }
 

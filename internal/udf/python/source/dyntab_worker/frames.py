@@ -30,10 +30,10 @@ def _keep_type(array: Any, index: pd.Index[int]) -> Any:
 
 def to_array(column: Column) -> Any:
     kind = column.type.kind
-    nulls = np.frombuffer(column.nulls, bool) if column.nulls else np.zeros(column.rows, bool)
     if kind == "FLOAT":
         floats = np.frombuffer(column.values, np.float64)
-        return np.where(nulls, np.nan, floats) if column.nulls else floats
+        return np.where(np.frombuffer(column.nulls, bool), np.nan, floats) if column.nulls else floats
+    nulls = np.frombuffer(column.nulls, bool) if column.nulls else np.zeros(column.rows, bool)
     if kind == "VARCHAR":
         return pd.array(values.decode(column), dtype="string")
     if kind == "BOOLEAN":
@@ -73,7 +73,10 @@ def to_column(result: Any, to: SqlType) -> Column:
         return values.encode([None if values.is_missing(value) else value for value in result], to)
     if not isinstance(result, pd.Series | pd.Index | np.ndarray | pd.api.extensions.ExtensionArray) or result.ndim != 1:
         raise ContractError(f"a vectorized handler must return a Series, an array or a list, and not this {type(result).__name__}")
-    array: Any = result.array if isinstance(result, pd.Series | pd.Index) else result
+    array: Any = result
+    if isinstance(result, pd.Series | pd.Index):
+        # pandas's own wrapper would copy plain numbers on their way out.
+        array = result.to_numpy() if isinstance(result.dtype, np.dtype) and result.dtype.kind in "fiub" else result.array
     missing = np.asarray(pd.isna(array))
     nulls = missing.tobytes() if missing.any() else b""
     if (whole := _as_whole_array(array, missing, to)) is not None:
